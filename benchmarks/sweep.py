@@ -32,9 +32,10 @@ from statsmodels.stats import contingency_tables, oneway, proportion
 import handful as hf
 from benchmarks.harness import HANDFUL, QUICK, ROOT
 from handful import cli
-from handful.app.request import Request, commands
+from handful.app.request import Request
 from handful.app.run import run
 from handful.app.spelling import flag_words
+from handful.core.registry import commands
 from handful.web.answers import answer_view, has_figure, picture_of
 
 sys.path.append(str(ROOT / "tests"))

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from handful import Model, Result
-from handful.app.request import follow_ups_of, queries_of
 from handful.app.spelling import flag
 from handful.cli.output import parameters as output_parameters
 from handful.core import registry
@@ -86,7 +85,7 @@ def verb_reference(verb: Verb, shared: set[tuple[str, str]]) -> Iterator[str]:
     yield wrapped(signature.summary)
     yield f"```text\n{wrapped(call(verb.function, () if is_read else READ_HELP), '    ')}\n```"
     yield table(("Option", "Meaning"), [["Arguments", signature.arguments], *meanings(own)])
-    if flags := [*queries_of(verb), *follow_ups_of(verb)]:
+    if flags := [*verb.query_options, *verb.follow_ups]:
         yield wrapped(f"The command also takes {', '.join(f'`{flag(name)}`' for name in flags)}.")
 
 

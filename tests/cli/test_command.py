@@ -8,11 +8,11 @@ import sys
 import pytest
 
 import handful as hf
-from handful.app.request import commands
 from handful.app.spelling import shell_line
 from handful.cli import main
 from handful.cli.parser import Parser
 from handful.core import registry
+from handful.core.registry import commands
 from handful.render import numbers
 
 

@@ -12,11 +12,11 @@ import pytest
 from web.serving import element, text_of
 
 import handful as hf
-from handful.app.request import commands, queries_of
 from handful.cli import main
 from handful.core import registry
 from handful.core.form import Form
 from handful.core.paths import without_paths
+from handful.core.registry import commands
 from handful.data.reading import files
 from handful.data.reading.options import READ_HELP
 from handful.web import analysis, uploads
@@ -94,7 +94,7 @@ def test_every_command_is_a_question_or_a_step():
 
 @pytest.mark.parametrize("verb", VERBS, ids=lambda verb: verb.name)
 def test_a_form_asks_only_for_what_the_verb_takes_and_offers_all_of_it(verb):
-    options = {*verb.signature.options, *queries_of(verb)} - set(READ_HELP)
+    options = {*verb.signature.options, *verb.query_options} - set(READ_HELP)
     offered = set()
     for place, shape in enumerate(shapes_of(verb)):
         assert shape.options.keys() <= options

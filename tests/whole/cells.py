@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 import handful as hf
-from handful.app.request import commands
 from handful.core import registry
+from handful.core.registry import commands
 
 FAMILIES = sorted(
     path.parent.name for path in Path(__file__).parents[1].glob("families/*/studies.py")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from handful.app.request import commands, queries_of
 from handful.app.spelling import flag_words, shell_line
+from handful.core.registry import commands
 from handful.core.verb import Verb, name_key
 
 _MAX_SUGGESTED = 2
@@ -28,7 +28,7 @@ class Way(NamedTuple):
     def call(self) -> str:
         options = dict(self.options)
         words = [repr(options.pop("formula").format("group"))] if "formula" in options else []
-        queries = [name for name in options if name in queries_of(self.verb)]
+        queries = [name for name in options if name in self.verb.query_options]
         named = (f"{name}={value!r}" for name, value in options.items() if name not in queries)
         asked = "".join(f".{name}()" for name in queries)
         return f"hf.{self.verb.name}({', '.join([*words, '...', *named])}){asked}"

@@ -32,16 +32,6 @@ class Reply:
         follow_ups = {name: plain(answer, strict=True) for name, answer in self.follow_ups.items()}
         return {**plain(self.result, strict=True), **follow_ups}
 
-    def account(self) -> dict[str, Any]:
-        """What became of the cells that `read` read, under a key that is no column's name."""
-        frame = self.result.frame if isinstance(self.result, Frame) else None
-        if frame is None or "account" not in frame.attrs:
-            return {}
-        key = "account"
-        while key in frame.columns:
-            key = f"_{key}"
-        return {key: frame.attrs["account"]}
-
     def prose(self, markup: Markup = "text") -> dict[str, Any]:
         """The sentence, methods and references of every answer."""
         # A cross-check's prose begins by telling of the result.
@@ -73,24 +63,21 @@ class Frame(Displayable):
         frame = self.frame.reset_index() if any(self.frame.index.names) else self.frame
         return dict(plain({str(name): values.tolist() for name, values in frame.items()}))
 
+    def workings(self) -> dict[str, Any]:
+        """The frame's account, if it has one, under a key that is no column's name."""
+        key = "account"
+        while key in self.frame.columns:
+            key = f"_{key}"
+        return {key: self.frame.attrs["account"]} if "account" in self.frame.attrs else {}
+
 
 def run(request: Request) -> Reply:
     verb, remark = registry.verb(request.verb), ""
     arguments, options = arguments_of(request)
-    if verb.name == "report":
-        from handful.followups.report.choose_verb import choose_verb
-        from handful.followups.report.report import formula_among
-
+    if verb.delegate is not None:
         if "data" not in options:
-            raise HandfulError('Name a file and a formula, as in: handful report data.csv "y ~ x"')
-        from handful.data.choosing.options import reading_among
-        from handful.data.table import as_table
-
-        reading = reading_among(options)
-        options = {name: value for name, value in options.items() if name not in reading}
-        options["data"] = as_table(options["data"], **reading)
-        choice = choose_verb(formula_among(arguments), options["data"])
-        verb, remark = registry.verb(choice.verb), choice.remark
+            raise HandfulError(f"Name a file and a formula, as in: {verb.examples[0]}")
+        verb, options, remark = verb.delegate(arguments, options)
     if verb.queries is not None:
         result = verb.queries(_bound(verb, arguments, options), **request.queries)
     else:

@@ -12,6 +12,7 @@ from handful.core import registry
 from handful.core.calls import Call, Name, call_of
 from handful.core.errors import HandfulError
 from handful.core.parameters import Kind, Parameter
+from handful.core.verb import FOLLOW_UPS
 from handful.data.typed import literal, number
 
 _FIGURE = "figure.svg"
@@ -84,20 +85,16 @@ def with_flags(text: str, options: Collection[str]) -> str:
     """Text that names options in backquotes, as the command line spells them."""
 
     def spell(name: str, value: str | None) -> str | None:
-        if value is None and name in registry.entries("verbs") and name not in _FOLLOW_UPS:
+        if value is None and name in registry.entries("verbs") and name not in FOLLOW_UPS:
             return f"`handful {name}`"
         if name not in options:
             return None
         try:
-            return flag(name) if value is None else shell_line(flag_words(name, _value(value)))
+            return shell_line(flag_words(name, value is None or ast.literal_eval(value)))
         except (ValueError, SyntaxError):
             return f"{flag(name)} {value}"
 
     return respelled(text, spell)
-
-
-_FOLLOW_UPS = ("cross_check", "audit", "bayes_factor")
-_value = ast.literal_eval
 
 
 def as_command(request: Request, file: str, figure: Mapping[str, Any]) -> str:

@@ -2,9 +2,10 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import Any
 
 import handful
 from handful.app.familiar import unknown_verb
@@ -17,9 +18,6 @@ from handful.cli.parser import Parser, overview
 from handful.core import registry
 from handful.core.errors import HandfulError
 from handful.numerics.progress import reporting_to
-
-if TYPE_CHECKING:
-    from rich.progress import Progress, TaskID
 
 _PATIENCE = 0.7  # seconds
 
@@ -52,7 +50,7 @@ def _runs(words: list[str]) -> bool:
 
 def _answer(parser: Parser, words: list[str]) -> None:
     arguments, (options, queries, checks, outputs) = parser.read(words[1:])
-    if parser.verb.name == "report":
+    if parser.verb.delegate:
         if "report" in outputs and "path" in options:
             raise HandfulError("Name the page once, with `path`.")
         outputs.setdefault("report", options.pop("path", parser.parameters["path"].default))
@@ -87,36 +85,21 @@ def _texts(options: dict[str, Any]) -> Iterator[str]:
         yield from (word for word in values if isinstance(word, str))
 
 
-class _Bar:
-    """Shows the outermost task alone: inner ones come and go too fast to read."""
-
-    def __init__(self) -> None:
-        self.start = time.monotonic()
-        self.label: str | None = None
-        self.shown: tuple[Progress, TaskID] | None = None
-
-    def advance(self, label: str, done: int, total: int) -> None:
-        if self.label not in (None, label):
-            return
-        self.label = label if done < total else None
-        if self.shown is None and done < total and time.monotonic() - self.start > _PATIENCE:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            progress = Progress(console=Console(stderr=True), transient=True)
-            self.shown = progress, progress.add_task(label)
-            progress.start()
-        if self.shown is not None:
-            progress, task = self.shown
-            progress.update(task, description=label, completed=min(done, total - 1), total=total)
-
-
 @contextmanager
 def progress_bar() -> Iterator[None]:
-    bar = _Bar()
-    try:
-        with reporting_to(bar.advance if sys.stderr and sys.stderr.isatty() else None):
-            yield
-    finally:
-        if bar.shown is not None:
-            bar.shown[0].stop()
+    start = time.monotonic()
+
+    @cache
+    def bar() -> Callable[..., None]:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        progress = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+        return partial(progress.update, progress.add_task(""))
+
+    def show(label: str, done: int, total: int) -> None:
+        if time.monotonic() - start > _PATIENCE:
+            bar()(description=label, completed=done, total=total)
+
+    with ExitStack() as stack, reporting_to(show if sys.stderr and sys.stderr.isatty() else None):
+        yield

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
-from handful.app.run import Reply
+from handful.app.run import Frame, Reply
 from handful.core.display import Markup
 from handful.core.errors import HandfulError
 from handful.core.figure import FigureOptions
@@ -97,10 +97,10 @@ class Output:
             print(printable(response.remark), end="\n\n", file=sys.stderr if self.json else None)
         prose = response.prose(self.sentence.lower()) if self.sentence else {}  # type: ignore[arg-type]
         if self.json:
-            account = response.account() if self.details else {}
-            print(
-                json_module.dumps(response.to_dict() | prose | account, indent=2, allow_nan=False)
-            )
+            whole = response.to_dict() | prose
+            if self.details and isinstance(response.result, Frame):
+                whole |= response.result.workings()
+            print(json_module.dumps(whole, indent=2, allow_nan=False))
             return
         parts = [
             as_text([respelled_block(b, spoken) for b in a.layout(self.details)])

@@ -8,19 +8,14 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 import handful
-from handful.app.request import commands, follow_ups_of, queries_of
 from handful.app.spelling import flag, value_of, with_flags
 from handful.cli import app, output
 from handful.core.errors import HandfulError
 from handful.core.parameters import Kind, Parameter
-from handful.core.verb import Verb
+from handful.core.registry import commands
+from handful.core.verb import FOLLOW_UPS, Verb
 from handful.data.typed import is_number
 
-_FOLLOW_UPS = {
-    "cross_check": "Also show the other suitable methods, and whether one row decides the answer.",
-    "audit": "Also simulate how often this method is right on data like these.",
-    "bayes_factor": "Also show how far the data shift belief.",
-}
 _SCALE = Parameter(name="scale", kind=Kind.NUMBER, meaning="The width of the Bayes factor's prior.")
 
 
@@ -51,14 +46,14 @@ class Parser(argparse.ArgumentParser):
     def groups(self) -> dict[str, Mapping[str, Parameter]]:
         verb = self.verb
         follow_ups = {
-            name: Parameter(name=name, kind=Kind.SWITCH, meaning=_FOLLOW_UPS[name], default=False)
-            for name in follow_ups_of(verb)
+            name: Parameter(name=name, kind=Kind.SWITCH, meaning=FOLLOW_UPS[name], default=False)
+            for name in verb.follow_ups
         }
         outputs = output.parameters(verb)
         options = verb.signature.options
         return {
             "the question": {n: p for n, p in options.items() if n not in outputs},
-            "asking more": queries_of(verb),
+            "asking more": verb.query_options,
             "checking the answer": follow_ups
             | ({"scale": _SCALE} if "bayes_factor" in follow_ups else {}),
             "output": outputs,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 MAX_LISTED = 6
+BY_REQUEST = "listed in `skip_rows`"
 
 
 class FilledCell(NamedTuple):

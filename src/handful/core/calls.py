@@ -1,7 +1,7 @@
 """The call that gave a result, kept so that a report can say how to repeat it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -54,15 +54,28 @@ def recorded(verb: Function) -> Function:
     @wraps(verb)
     def recording(*arguments: Any, **options: Any) -> Any:
         result = verb(*arguments, **options)
-        if isinstance(result, Displayable):
-            given = [_kept(value, f"x{place}") for place, value in enumerate(arguments, 1)]
-            named = {name: _kept(value, name) for name, value in options.items()}
-            if isinstance(named.get("rng"), Name) and getattr(result, "seed", None) is not None:
-                named["rng"] = result.seed  # type: ignore[attr-defined]
-            vars(result)["_call"] = Call(verb.__name__, tuple(given), named, is_method)
+        record(result, verb.__name__, arguments, options, is_method)
         return result
 
     return cast(Function, recording)
+
+
+def record(
+    result: Any,
+    verb: str,
+    arguments: Sequence[Any],
+    options: Mapping[str, Any],
+    is_method: bool = False,
+) -> None:
+    if isinstance(result, Displayable):
+        given = [_kept(value, f"x{place}") for place, value in enumerate(arguments, 1)]
+        named = {name: _kept(value, name) for name, value in options.items()}
+        if (
+            isinstance(named.get("rng"), Name)
+            and (seed := getattr(result, "seed", None)) is not None
+        ):
+            named["rng"] = seed
+        vars(result)["_call"] = Call(verb, tuple(given), named, is_method)
 
 
 def call_of(result: object) -> Call | None:

@@ -83,3 +83,8 @@ def verb(name: str) -> "Verb":
 def verbs() -> "list[Verb]":
     """Imports every family, so it is for help and documents rather than for a single call."""
     return [verb(name) for name in entries("verbs")]
+
+
+def commands() -> "list[Verb]":
+    """The verbs that can be asked for in words."""
+    return [each for each in verbs() if each.command]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from handful.core import registry
 from handful.core.design import Design, HasKind, Summarised
@@ -13,12 +13,27 @@ from handful.core.errors import HandfulError
 from handful.core.form import Form
 from handful.core.method import Method
 from handful.core.options import Options, either
-from handful.core.parameters import Signature, signature_of
+from handful.core.parameters import Parameter, Signature, signature_of
 from handful.core.question import Question
 from handful.core.result import Finding
 
 Studied = TypeVar("Studied", bound=Design)
 Arguments: TypeAlias = tuple[list[Any], dict[str, Any]]
+
+FOLLOW_UPS = {
+    "cross_check": "Also show the other suitable methods, and whether one row decides the answer.",
+    "audit": "Also simulate how often this method is right on data like these.",
+    "bayes_factor": "Also show how far the data shift belief.",
+}
+"""The verbs that take a result, each with the help of its flag."""
+
+
+class Delegation(NamedTuple):
+    """The verb that answers in another's place, its keywords, and a sentence on why."""
+
+    verb: "Verb"
+    options: dict[str, Any]
+    remark: str
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,6 +71,8 @@ class Verb:
     """Takes the verb's call, not yet made, and asks the result more. Its keywords become flags."""
     from_words: Callable[[list[str], dict[str, Any]], Arguments | None] | None = None
     """Reads a command's words, where they are not simply a file and its columns, or values."""
+    delegate: Callable[[Sequence[Any], dict[str, Any]], Delegation] | None = None
+    """For a verb that writes up another's answer, chooses that verb from the call's arguments."""
     frame_layout: Callable[[Any], list[Any]] | None = None
     """For a verb that returns a pandas frame, the blocks that show it."""
     form: Form | None = field(default_factory=Form)
@@ -64,6 +81,16 @@ class Verb:
     @cached_property
     def signature(self) -> Signature:
         return signature_of(self.function)
+
+    @cached_property
+    def query_options(self) -> Mapping[str, Parameter]:
+        return signature_of(self.queries).options if self.queries else {}
+
+    @property
+    def follow_ups(self) -> list[str]:
+        """Those of `FOLLOW_UPS` that apply to its answers."""
+        hooks = self.cross_checked, self.scenarios, self.bayes_factor
+        return [name for name, hook in zip(FOLLOW_UPS, hooks, strict=True) if hook]
 
     @property
     def function(self) -> Callable[..., Any]:

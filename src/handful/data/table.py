@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias, Unpack
 
 import numpy as np
 
-from handful.core.account import Account, FilledCell, Skipped, row_ranges
+from handful.core.account import BY_REQUEST, Account, FilledCell, Skipped, row_ranges
 from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Floats, Integers
@@ -269,7 +269,7 @@ def _without_rows(table: Table, unwanted: Booleans) -> Table:
         for position, column in enumerate(table.columns, 1)
         if row < len(column.cells)
     )
-    skipped = (*table.account.skipped, Skipped("listed in `skip_rows`", cells))
+    skipped = (*table.account.skipped, Skipped(BY_REQUEST, cells))
     account = replace(table.account, skipped=skipped) if cells else table.account
     return replace(table._select(~unwanted), account=account)
 

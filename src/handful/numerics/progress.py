@@ -12,9 +12,25 @@ _listener: ContextVar[Listener | None] = ContextVar("progress_listener", default
 
 
 @contextmanager
-def reporting_to(listener: Listener | None) -> Iterator[None]:
-    """Within the block, call `listener(label, done, total)` as work advances."""
-    token = _listener.set(listener)
+def reporting_to(
+    show: Listener | None, at_each_step: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    """Within the block, call `show(label, done, total)` as the outermost task advances.
+
+    Inner tasks come and go too fast to read, but `at_each_step` may stop them by raising.
+    """
+    outermost = None
+
+    def listener(label: str, done: int, total: int) -> None:
+        nonlocal outermost
+        if outermost in (None, label):
+            outermost = label if done < total else None
+        if done < total:  # the end is also reported while a generator is being closed
+            at_each_step()
+            if show and label == outermost:
+                show(label, done, total)
+
+    token = _listener.set(show and listener)
     try:
         yield
     finally:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from handful.app.request import Request, follow_ups_of
+from handful.app.request import Request
 from handful.app.run import Reply, run
 from handful.app.spelling import as_command, as_python
 from handful.core.errors import HandfulError
@@ -42,7 +42,7 @@ class Analysis:
     ) -> None:
         self.verb, self.state, self.sheet, self._memory = verb, state, sheet, memory
         self.form, self.posed = FilledForm(verb, state, sheet.suggestions, posed), posed
-        self.checks = [c for c in follow_ups_of(verb) if state.text(f"{verb.name}.check.{c}")]
+        self.checks = [c for c in verb.follow_ups if state.text(f"{verb.name}.check.{c}")]
         self.details = bool(state.text(f"{verb.name}.details") == "true")
 
     @property

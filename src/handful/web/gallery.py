@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from handful.app.request import commands
 from handful.core import registry
+from handful.core.registry import commands
 from handful.core.verb import Verb
 from handful.web.questions import FilledForm, shapes_of, uses_data
 from handful.web.sheet import Sheet

@@ -29,7 +29,6 @@ class Job(threading.Thread):
         super().__init__(daemon=True)  # so that Ctrl+C never waits for it
         self._work, self._send = work, send
         self._cancelled = threading.Event()
-        self._task: str | None = None
         self._reported = time.monotonic()
 
     def cancel(self) -> None:
@@ -38,9 +37,10 @@ class Job(threading.Thread):
     def run(self) -> None:
         self.running.add(self)
         try:
-            with without_paths(), reporting_to(self._advance):
+            with without_paths(), reporting_to(self._show, self._stop_if_cancelled):
                 for message in self._work:
-                    self._pass_on(message)
+                    self._stop_if_cancelled()
+                    self._send(message)
         except Cancelled:
             pass
         except Exception:
@@ -50,19 +50,11 @@ class Job(threading.Thread):
             Job.last_ended = time.monotonic()
             self.running.discard(self)
 
-    def _pass_on(self, message: Message) -> None:
+    def _stop_if_cancelled(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled
-        self._send(message)
 
-    def _advance(self, task: str, done: int, total: int) -> None:
-        """Reports the outermost task alone: inner ones come and go too fast to read."""
-        if self._task in (None, task):
-            self._task = task if done < total else None
-        if done == total:  # which is also reported while a generator is being closed
-            return
-        if self._cancelled.is_set():
-            raise Cancelled
-        if task == self._task and time.monotonic() - self._reported > _PROGRESS_INTERVAL:
+    def _show(self, task: str, done: int, total: int) -> None:
+        if time.monotonic() - self._reported > _PROGRESS_INTERVAL:
             self._reported = time.monotonic()
             self._send({"progress": done / total})

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from handful.app.request import Request, queries_of
+from handful.app.request import Request
 from handful.core.errors import HandfulError
 from handful.core.form import MANY, Ask, Form, Shape
 from handful.core.parameters import Kind, Parameter
@@ -101,7 +101,7 @@ class FilledForm:
         """The further controls, under their headings."""
         folds: dict[str, list[Control]] = {_METHOD: [], _ROWS: [], _QUERIES: []}
         for name, control in by_option(self.further).items():
-            is_query, is_of_rows = name in queries_of(self.verb), name in _OF_THE_ROWS
+            is_query, is_of_rows = name in self.verb.query_options, name in _OF_THE_ROWS
             folds[_QUERIES if is_query else _ROWS if is_of_rows else _METHOD].append(control)
         return {title: controls for title, controls in folds.items() if controls}
 
@@ -110,7 +110,7 @@ class FilledForm:
             _check_count(control, ask.fewest, ask.most)
         for name, control in by_option(self.main).items():
             _check_count(control, int(self.shape.options[name].needed), MANY)
-        values, asked = values_of(self.controls), queries_of(self.verb)
+        values, asked = values_of(self.controls), self.verb.query_options
         return Request(
             verb=self.verb.name,
             words=self._written(),
@@ -178,7 +178,7 @@ class FilledForm:
 
     def _parameters(self) -> dict[str, Parameter]:
         """Options for reading belong to the data step, and those for a table need one."""
-        every = {**self.verb.signature.options, **queries_of(self.verb)}
+        every = {**self.verb.signature.options, **self.verb.query_options}
         return {
             name: parameter
             for name, parameter in every.items()
@@ -229,7 +229,7 @@ class FilledForm:
             # As `event_value` names a level of the column `event`.
             columns = [self._columns.columns[name] for name in self._option_control(owner).texts]
             return as_they_are(v for c in columns for v in c.labels.levels[:MAX_LEVELS_OFFERED])
-        if parameter.kind is Kind.LEVEL and parameter.name not in queries_of(self.verb):
+        if parameter.kind is Kind.LEVEL and parameter.name not in self.verb.query_options:
             return as_they_are(self._levels(ask.levels_of if ask else None))
         if parameter.name in ("measure", "method") and self.verb.methods:
             return self._method_choices(parameter.name)

@@ -17,8 +17,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.routing import Mount, Route, Router
 
-from handful.app.request import commands
 from handful.core.errors import HandfulError
+from handful.core.registry import commands
 from handful.data.reading.files import MAX_FILE_BYTES, check_file_size, read_bytes
 from handful.web.guard import ADDRESS, Guard
 from handful.web.jobs import Job, Message

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from handful.core.account import Account
+from handful.core.account import BY_REQUEST, Account
 from handful.data.reading.cells import as_text
 from handful.data.reading.grid import at, has_content
 from handful.web.controls import ShownError, control_at_fault, problem_of
@@ -48,7 +48,8 @@ def sheet_view(sheet: Sheet, state: State, met: ShownError | None = None) -> dic
     shown_otherwise = ["read.skip_rows", *(["read.sheet"] if sheet.grid.rows else [])]
     table = sheet.table
     account = table.account if table is not None else Account()
-    remarks = [*account.lines(), *(r for _, about in sheet.overviews for r in about.remarks)]
+    remarks = [str(entry) for entry in account.skipped if entry.reason != BY_REQUEST]
+    remarks += [*account.remarks, *(r for _, about in sheet.overviews for r in about.remarks)]
     return {
         "sheet": sheet,
         "rows": _rows(sheet, account, rows, columns, beside, state.texts("read.skip_rows")),
@@ -60,7 +61,7 @@ def sheet_view(sheet: Sheet, state: State, met: ShownError | None = None) -> dic
         "doubts": len(problems),
         "controls": [c for c in controls if c.problem or c.key not in shown_otherwise],
         "kinds": KINDS,
-        "remarks": [in_page_words(line) for line in remarks if "`skip_rows`." not in line[-12:]],
+        "remarks": [in_page_words(line) for line in remarks],
         "rearranged": _rearranged(sheet, turned),
     }
 

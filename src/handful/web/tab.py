@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from handful.app.request import commands, follow_ups_of
 from handful.core.errors import HandfulError
 from handful.core.form import Example
 from handful.core.question import Question
+from handful.core.registry import commands
 from handful.core.verb import Verb
 from handful.web import downloads
 from handful.web.analysis import Analysis, Memory
@@ -85,7 +85,7 @@ class Tab:
             return
         checks: dict[str, Any] = dict.fromkeys(analysis.checks)
         shown |= {
-            "offered": {name: SHARED[name] for name in follow_ups_of(verb)},
+            "offered": {name: SHARED[name] for name in verb.follow_ups},
             "checks": checks,
             "has_figure": has_figure(result),
             "gathered": _as_gathered(analysis, shown["title"], shown["sentence"].striptags()),

@@ -5,9 +5,9 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
-from handful.app.request import commands
 from handful.core.errors import HandfulError
 from handful.core.form import Example
+from handful.core.registry import commands
 from handful.core.verb import Verb
 
 MAX_HELD_BYTES = 400_000_000

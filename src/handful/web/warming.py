@@ -2,7 +2,6 @@
 
 import time
 
-from handful.app.request import follow_ups_of
 from handful.core.paths import without_paths
 from handful.web.jobs import Job
 from handful.web.state import State
@@ -20,7 +19,7 @@ def warm_up(uploads: Uploads) -> None:
     for checked in (False, True):
         for verb, example, _ in examples():
             state = State(example_entries(verb, example), step="answer")
-            if checked and "cross_check" in follow_ups_of(verb):
+            if checked and "cross_check" in verb.follow_ups:
                 state[f"{verb.name}.check.cross_check"] = "true"
             with without_paths():
                 for _ in tab.respond(state):

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from handful.app.request import commands
 from handful.app.spelling import respelled
 from handful.core.form import Ask
+from handful.core.registry import commands
 from handful.core.verb import Verb
 
 SHARED = {

@@ -213,3 +213,20 @@ def test_a_mean_with_its_sd_has_its_sem(name):
 def test_a_stream_is_read_once():
     stream = io.StringIO("g;y\na;1\na;2\na;4,5\nb;5\nb;7\nb;9\n")
     assert "4.500" in hf.report("y ~ g", data=stream, decimal=",").read_text("utf-8")
+
+
+def test_the_chosen_verb_is_told_that_a_number_is_real(tmp_path, capsys):
+    data, page = tmp_path / "data.csv", tmp_path / "page.html"
+    data.write_text("y,g\n1.2,a\n2.3,a\n-999,a\n1.9,a\n3.1,b\n4.2,b\n3.3,b\n3.9,b\n")
+    command = ["report", str(data), "y ~ g", "--path", str(page)]
+    assert main(command) == 2
+    assert "--missing-values ''" in capsys.readouterr().err
+    assert main([*command, "--missing-values", ""]) == 0
+    assert "-999" in page.read_text()
+
+
+def test_a_report_from_a_path_names_the_file_and_how_it_was_read(tmp_path):
+    (data := tmp_path / "data.csv").write_text("y;g\n1,2;a\n2,3;a\n1,9;a\n3,1;b\n4,2;b\n3,3;b\n")
+    page = hf.report("y ~ g", data=data, path=tmp_path / "page.html", decimal=",").read_text()
+    assert "data.csv" in page
+    assert "decimal=" in page

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from handful.core.account import row_ranges
+from handful.core.account import BY_REQUEST, row_ranges
 from handful.core.errors import HandfulError, Remedy
 from handful.data.labels import listing
 from handful.data.reading import asides, grouped, header
@@ -80,7 +80,7 @@ def _split_at_header(
     if options.get("transpose"):
         lines = transposed(lines, ledger)
     if unwanted := set(options.get("skip_rows") or ()):
-        ledger.skip((line for line in lines if line[0] in unwanted), "listed in `skip_rows`")
+        ledger.skip((line for line in lines if line[0] in unwanted), BY_REQUEST)
         lines = [line for line in lines if line[0] not in unwanted]
         if not lines:
             raise HandfulError("`skip_rows` leaves no rows.")

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handful.core import registry
 from handful.core.options import in_series
 from handful.data.expression import split_formula
 from handful.data.modelling.terms import Formula, parse_formula
@@ -13,18 +12,11 @@ from handful.data.table import Table
 
 class Choice(NamedTuple):
     shape: str
+    """A key of the families' `answers`."""
     reason: str
 
-    @property
-    def verb(self) -> str:
-        return registry.verb_for(self.shape)
 
-    @property
-    def remark(self) -> str:
-        return f'Chose "{self.verb}", since {self.reason}.'
-
-
-def choose_verb(formula: str | None, table: Table) -> Choice:
+def shape_of(formula: str | None, table: Table) -> Choice:
     if formula is None:
         return Choice("everything", "no formula was given")
     left, right = split_formula(formula, table)

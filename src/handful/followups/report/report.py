@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from handful.core import registry
-from handful.core.calls import files_read
+from handful.core.calls import files_read, record
 from handful.core.display import Displayable
 from handful.core.errors import HandfulError
 from handful.core.figure import FigureOptions
 from handful.core.options import check_choice
-from handful.core.verb import Verb
+from handful.core.verb import Delegation, Verb
 from handful.data.choosing.options import forwarding_data_options, reading_among
 from handful.data.table import Data, as_table
-from handful.followups.report.choose_verb import choose_verb
+from handful.followups.report.choose_verb import shape_of
 from handful.render.files import REPORT_KINDS, FilePath, check_output, write_whole
 
 DEFAULT_PATH = "report.html"
@@ -48,13 +48,11 @@ def report(
     remark, inputs = "", [data] if isinstance(data, str | Path) else []
     if data is not None or any(isinstance(result, str) for result in results):
         check_output(path, REPORT_KINDS, inputs, force)
-        formula, reading = formula_among(results), reading_among(options)
-        choice = choose_verb(formula, table := as_table(data, **reading))
-        # A stream can be read only once. A path is passed on, so that the report can name it.
-        if hasattr(data, "read") or inputs == ["-"]:
-            data, options = table, {n: v for n, v in options.items() if n not in reading}
-        answer = registry.verb(choice.verb).function(*results, data=data, **options)
-        results, remark = (answer,), choice.remark
+        given = {"data": data, **options}
+        verb, settled, remark = _delegate(results, given)
+        answer = verb.function(*results, **settled)
+        record(answer, verb.name, results, given)  # so that the report names the file
+        results = (answer,)
     elif options:
         raise HandfulError(f"`{next(iter(options))}` goes with a formula and `data`.")
     strangers = [type(result).__name__ for result in results if not isinstance(result, Displayable)]
@@ -69,10 +67,16 @@ def report(
     return write_whole(path, content, inputs, force)
 
 
-def formula_among(words: Sequence[Any]) -> str | None:
+def _delegate(words: Sequence[Any], options: dict[str, Any]) -> Delegation:
+    """The verb is handed the table itself, since a stream can be read only once."""
     if len(words) > 1 or not all(isinstance(word, str) for word in words):
         raise HandfulError('With data, `report` takes one formula, in quotes, such as "y ~ x".')
-    return words[0] if words else None
+    table = as_table(options["data"], **(reading := reading_among(options)))
+    shape, reason = shape_of(words[0] if words else None, table)
+    verb = registry.verb(registry.verb_for(shape))
+    # A verb that has been told of the marks does not stop to ask whether -999 is one.
+    others = {n: v for n, v in options.items() if n not in reading or n == "missing_values"}
+    return Delegation(verb, others | {"data": table}, f'Chose "{verb.name}", since {reason}.')
 
 
 def report_bytes(
@@ -107,6 +111,7 @@ def report_bytes(
 VERB = Verb(
     "report",
     form=None,
+    delegate=_delegate,
     examples=(
         'handful report jackal.csv "length ~ sex"',
         'handful report titanic.csv "survived ~ sex" --path survival.html',
