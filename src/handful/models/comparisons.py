@@ -15,14 +15,6 @@ from handful.core.result import Finding, Interval, Result
 from handful.core.results import Results
 from handful.core.types import Floats
 from handful.data.labels import level_position, listing
-from handful.models.adjustment import (
-    BONFERRONI,
-    DUNNETT,
-    TUKEY,
-    Adjustment,
-    adjusted,
-    choose_adjustment,
-)
 from handful.models.effects import log_base, with_ratio
 from handful.models.fit import IDENTITY, Fit
 from handful.models.inference import ModelInference, antilog, notes_of, with_effect_size
@@ -31,6 +23,14 @@ from handful.models.marginal import ReferenceGrid, WeightedMeans, reference_grid
 from handful.models.model import ModelResults
 from handful.models.queries import ModelQueries, Query
 from handful.numerics import simultaneous
+from handful.numerics.adjustment import (
+    BONFERRONI,
+    DUNNETT,
+    TUKEY,
+    Adjustment,
+    adjusted,
+    choose_adjustment,
+)
 from handful.numerics.inference import critical_value, t_pvalue
 
 MAX_COMPARISONS = 5_000

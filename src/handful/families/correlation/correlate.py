@@ -19,7 +19,7 @@ from handful.families.correlation.design import Points, points
 from handful.families.correlation.matrix.result import Correlations
 from handful.families.correlation.methods import CORRELATIONS, QUANTITIES, RANK_FORMULAS
 from handful.families.correlation.reading import PairedColumns, as_columns
-from handful.models.adjustment import choose_adjustment
+from handful.numerics.adjustment import choose_adjustment
 
 _MAX_PERMUTED_VARIABLES = 20
 _MIN_ROWS_FOR_FORMULA = 30

@@ -31,7 +31,7 @@ from handful.families.counts.design.orientation import as_pairs, oriented
 from handful.families.counts.design.typed_table import typed_table
 from handful.families.counts.methods import fourfold, table_summaries, tables, trend
 from handful.families.counts.methods.margins import CountOptions, posed_at_margin, with_margin
-from handful.models.adjustment import HOLM, adjusted, family_floor_note
+from handful.numerics.adjustment import HOLM, adjusted, family_floor_note
 from handful.numerics.cost import AFFORDABLE, allowance
 
 

@@ -18,8 +18,8 @@ from handful.families.means import forms
 from handful.families.means.comparisons import COMPARISONS
 from handful.families.means.formulas.effect_sizes import effect_fields
 from handful.families.means.options import MeansOptions
-from handful.models.adjustment import adjust_name
 from handful.models.equivalence import at_margin, judged_at_margin
+from handful.numerics.adjustment import adjust_name
 
 
 @with_data_options()

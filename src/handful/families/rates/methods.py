@@ -18,7 +18,7 @@ from handful.exact.counts.poisson import Poisson
 from handful.families.rates import overall
 from handful.families.rates.design import SUBJECTS, TOTALS, Rates
 from handful.families.rates.dispersion import Residuals, central, dispersion_of, widened
-from handful.models.adjustment import adjusted, choose_adjustment, family_floor_note
+from handful.numerics.adjustment import adjusted, choose_adjustment, family_floor_note
 from handful.numerics.inference import t_inference
 
 _RULES = {

@@ -16,7 +16,7 @@ from handful.families.screening.design import Outcomes
 from handful.families.screening.max_t import Formula, max_t_pvalues
 from handful.families.screening.memberships import Memberships
 from handful.families.screening.options import ScreenOptions
-from handful.models.adjustment import FOR_ANY_PVALUES
+from handful.numerics.adjustment import FOR_ANY_PVALUES
 
 RULES = {rule.name: rule for rule in FOR_ANY_PVALUES}
 ADJUSTMENTS = {name: rule.sources[:1] for name, rule in RULES.items()} | {

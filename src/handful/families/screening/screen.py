@@ -19,7 +19,7 @@ from handful.families.screening.adjusting import ADJUSTMENTS, named
 from handful.families.screening.design import Outcomes, many_outcomes
 from handful.families.screening.options import ScreenOptions
 from handful.families.screening.result import Screening
-from handful.models.adjustment import adjust_name
+from handful.numerics.adjustment import adjust_name
 
 _MAX_LOOKED_AT = 200
 

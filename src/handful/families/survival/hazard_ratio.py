@@ -13,8 +13,8 @@ from handful.core.result import Finding, Interval
 from handful.families.survival.design import Lifetimes
 from handful.families.survival.partial_likelihood import PartialLikelihood
 from handful.families.survival.risk_sets import RiskSets
-from handful.models.adjustment import Found
 from handful.numerics import profile
+from handful.numerics.adjustment import Found
 from handful.numerics.inference import critical_value, one_sided, tail_share
 
 _FROM_COX = (

@@ -11,7 +11,7 @@ from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.families.survival.design import SEVERAL, TWO, Lifetimes
 from handful.families.survival.options import SurvivalOptions
-from handful.models.adjustment import (
+from handful.numerics.adjustment import (
     HOLM,
     UNADJUSTED,
     adjusted,

@@ -22,7 +22,7 @@ from handful.families.survival.events import EVENT_NAMES, TIME_NAMES
 from handful.families.survival.hazard_ratio import with_hazard_ratio
 from handful.families.survival.methods import METHODS
 from handful.families.survival.options import SurvivalOptions
-from handful.models.adjustment import adjust_name
+from handful.numerics.adjustment import adjust_name
 
 EACH_GROUP, CURVES = "Each group", "Kaplan-Meier estimates"
 

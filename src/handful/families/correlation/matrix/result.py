@@ -18,7 +18,7 @@ from handful.core.results import Results
 from handful.core.types import Floats
 from handful.data.exclusions import counted
 from handful.data.labels import grouped
-from handful.models.adjustment import Adjustment, adjusted, family_floor_note
+from handful.numerics.adjustment import Adjustment, adjusted, family_floor_note
 from handful.numerics.cost import allowance, budget
 from handful.numerics.progress import track
 

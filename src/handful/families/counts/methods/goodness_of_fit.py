@@ -22,8 +22,8 @@ from handful.families.counts.methods.counting import (
     small_count_note,
 )
 from handful.families.counts.methods.fourfold import ALIASES, LARGE_EXPECTED_COUNT
-from handful.models.adjustment import HOLM, adjusted
 from handful.numerics import draws
+from handful.numerics.adjustment import HOLM, adjusted
 from handful.numerics.cost import AFFORDABLE, should_count
 
 _RULE = RULE_WORDS["likelihood"]

@@ -10,7 +10,8 @@ from handful.core.result import Finding
 from handful.data.labels import grouped
 from handful.families.means.factorial.design import Comparison, Factorial, strata_of
 from handful.families.means.groups.pairwise import chosen_rule
-from handful.models.adjustment import (
+from handful.numerics import simultaneous
+from handful.numerics.adjustment import (
     DUNNETT,
     SIDAK,
     TUKEY,
@@ -19,7 +20,6 @@ from handful.models.adjustment import (
     check_rule,
     t_comparisons,
 )
-from handful.numerics import simultaneous
 from handful.numerics.means import Estimate
 
 

@@ -20,8 +20,8 @@ from handful.families.means.factorial.design import Comparison, Factorial, compa
 from handful.families.means.factorial.layout import FactorialLayout
 from handful.families.means.factorial.methods import REPEATED
 from handful.families.means.groups.pairwise import strongest
-from handful.models.adjustment import Adjustment, family_floor_note
 from handful.models.inference import notes_of
+from handful.numerics.adjustment import Adjustment, family_floor_note
 from handful.numerics.inference import critical_value, t_test
 from handful.numerics.means import Estimate
 

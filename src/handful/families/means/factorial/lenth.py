@@ -11,9 +11,9 @@ from handful.core.results import Results
 from handful.families.means.factorial.analyses import Classical
 from handful.families.means.factorial.design import Factorial
 from handful.families.means.factorial.findings import cell_means
-from handful.models.adjustment import SIDAK, UNADJUSTED, adjusted, t_comparisons
 from handful.models.basis import ROUNDING
 from handful.numerics import simultaneous
+from handful.numerics.adjustment import SIDAK, UNADJUSTED, adjusted, t_comparisons
 from handful.numerics.means import Estimate
 
 

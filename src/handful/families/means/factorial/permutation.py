@@ -19,12 +19,12 @@ from handful.families.means.factorial.methods import CROSSOVER, REPEATED
 from handful.families.means.factorial.repeated import SplitPlot
 from handful.families.means.factorial.strata import Stratum
 from handful.families.means.groups.pairwise import chosen_rule
-from handful.models.adjustment import adjusted
 from handful.models.kinds import plain_finding
 from handful.models.permutation import counts
 from handful.models.permutation.hypothesis import Hypothesis, hypothesis
 from handful.models.permutation.problem import ModelProblem, Permute
 from handful.models.permutation.results import WORDINGS, TestedCoefficient, permuted_results
+from handful.numerics.adjustment import adjusted
 from handful.numerics.cost import Cost, allowance, budget
 from handful.numerics.draws import default_resamples
 from handful.numerics.tails import NullDistribution

@@ -16,8 +16,8 @@ from handful.families.means.groups.blocked import laid_out
 from handful.families.means.groups.pairwise import sides
 from handful.families.means.samples.samples import moments_of
 from handful.families.means.sizes import lopsided_pairs
-from handful.models.adjustment import DUNNETT, GAMES_HOWELL, SIDAK, T3, TUKEY, Adjustment
 from handful.numerics import oneway, simultaneous
+from handful.numerics.adjustment import DUNNETT, GAMES_HOWELL, SIDAK, T3, TUKEY, Adjustment
 from handful.numerics.means import Estimate, Moments, pooled_variance, welch_difference
 from handful.numerics.simultaneous import MaxT
 

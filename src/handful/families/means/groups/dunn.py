@@ -20,7 +20,7 @@ from handful.families.means.groups.pairwise import (
     under_null,
     with_pairs,
 )
-from handful.models.adjustment import UNADJUSTED, Adjustment, adjusted
+from handful.numerics.adjustment import UNADJUSTED, Adjustment, adjusted
 from handful.numerics.inference import t_inference
 from handful.numerics.multiplicity import bonferroni
 

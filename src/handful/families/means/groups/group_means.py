@@ -29,7 +29,7 @@ from handful.families.means.groups.pairwise import (
 )
 from handful.families.means.samples.samples import check_sizes, moments_of
 from handful.families.means.samples.t_tests import lopsided_note
-from handful.models.adjustment import (
+from handful.numerics.adjustment import (
     GAMES_HOWELL,
     HOLM_SIDAK,
     SIDAK,

@@ -20,7 +20,7 @@ from handful.families.means.groups.pairwise import (
     with_pairs,
 )
 from handful.families.means.options import MeansOptions, function_of
-from handful.models.adjustment import Adjustment, adjusted
+from handful.numerics.adjustment import Adjustment, adjusted
 from handful.numerics.cost import allowance, budget
 from handful.numerics.progress import track
 from handful.resampling.statistic import takes_samples

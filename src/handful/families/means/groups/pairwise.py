@@ -19,7 +19,7 @@ from handful.data.labels import abridged, grouped
 from handful.families.means.groups.blocked import block_notes
 from handful.families.means.options import MeansOptions
 from handful.families.means.sizes import sizes_of
-from handful.models.adjustment import (
+from handful.numerics.adjustment import (
     HOLM,
     UNADJUSTED,
     Adjustment,

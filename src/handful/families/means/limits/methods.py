@@ -20,7 +20,7 @@ from handful.data.table import Data
 from handful.families.means.comparisons import COMPARISONS
 from handful.families.means.formulas.effect_sizes import superiority
 from handful.families.means.limits.design import Limited, with_limits_tied
-from handful.models.adjustment import Found
+from handful.numerics.adjustment import Found
 from handful.resampling import reruns
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 

@@ -28,7 +28,7 @@ from handful.families.means.groups.pairwise import (
     under_null,
     with_pairs,
 )
-from handful.models.adjustment import Adjustment
+from handful.numerics.adjustment import Adjustment
 from handful.numerics.cost import Cost
 from handful.numerics.draws import simulation_error
 from handful.numerics.grid import on_grid
