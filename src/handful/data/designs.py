@@ -79,6 +79,11 @@ class Measurements:
             return f"{self.outcome} by {self.factor}"
         return in_series(self.labels)
 
+    @property
+    def sizes(self) -> list[int]:
+        """Of each sample."""
+        raise NotImplementedError
+
     def direction(self, ratio: bool) -> str:
         if len(self.labels) != 2:
             return ""
@@ -104,8 +109,12 @@ class Groups(Measurements):
         return _kind(len(self.labels))
 
     @property
+    def sizes(self) -> list[int]:
+        return [sample.shape[-1] for sample in self.samples]
+
+    @property
     def n(self) -> int:
-        return sum(sample.shape[-1] for sample in self.samples)
+        return sum(self.sizes)
 
     @property
     def x(self) -> Floats:
@@ -246,8 +255,12 @@ class Summaries(Measurements, Summarised):
         return _kind(len(self.labels))
 
     @property
+    def sizes(self) -> list[int]:
+        return [int(summary.n) for summary in self.summaries]
+
+    @property
     def n(self) -> int:
-        return sum(int(summary.n) for summary in self.summaries)
+        return sum(self.sizes)
 
     def overview(self) -> Columns:
         return {"": self.labels} | summary_columns(self.summaries)

@@ -21,6 +21,7 @@ from handful.models.inference import ModelInference, antilog, notes_of, with_eff
 from handful.models.kinds import as_result
 from handful.models.marginal import ReferenceGrid, WeightedMeans, reference_grid
 from handful.models.model import ModelResults
+from handful.models.pairwise import require_baseline
 from handful.models.queries import ModelQueries, Query
 from handful.numerics import simultaneous
 from handful.numerics.adjustment import (
@@ -87,11 +88,8 @@ def _pairs(grid: ReferenceGrid, control: Any, options: Options) -> list[tuple[in
     if control is not None:
         baseline = level_position(grid.levels, control, "control")
         return [(level, baseline) for level in range(count) if level != baseline]
-    if count > 2 and (options.alternative != "two-sided" or options.null):
-        raise HandfulError(
-            "Among all pairs no level comes first, so `null` and a one-sided `alternative` need "
-            "a baseline. Name one as `control`."
-        )
+    if count > 2:
+        require_baseline(control, options)
     if count * (count - 1) // 2 * len(grid.strata) > MAX_COMPARISONS:
         raise HandfulError(
             f"All pairs of {count:,} levels are more than {MAX_COMPARISONS:,} comparisons. "
@@ -216,8 +214,7 @@ def _comparisons(
         found = _by_largest(rule, family, inference, options)
     else:
         plain = rule if rule.adjust else BONFERRONI  # a single pair needs no allowance
-        asked = replace(options, confidence_level=plain.level(options, count))
-        found = adjusted(plain, family.findings(inference, asked))
+        found = adjusted(plain, family.findings(inference, plain.for_each(options, count)))
     if count > 1:
         each = " within each stratum" if family.grid.by else ""
         steps = (f"Comparisons were adjusted{each} by {rule.title}.",) if rule.title else ()

@@ -20,6 +20,7 @@ from handful.numerics.means import Estimate
 from handful.numerics.simultaneous import MaxT
 
 Found = TypeVar("Found", bound=Finding)
+Asked = TypeVar("Asked", bound=Options)
 
 
 class Adjustment(NamedTuple):
@@ -33,6 +34,11 @@ class Adjustment(NamedTuple):
     """Whose simultaneous intervals it borrows, if not its own. None if it has none."""
     procedure: tuple[str, ...] = ()
 
+    def apply(self, pvalues: Floats) -> Floats:
+        """For a rule that needs only the p-values."""
+        assert self.adjust is not None
+        return self.adjust(pvalues)
+
     def level(self, options: Options, count: int) -> float | None:
         """The confidence level of each of `count` intervals."""
         if options.confidence_level is None or self is UNADJUSTED:
@@ -40,6 +46,10 @@ class Adjustment(NamedTuple):
         if self in (SIDAK, HOLM_SIDAK):
             return float(options.confidence_level ** (1 / count))
         return 1 - options.alpha / count
+
+    def for_each(self, options: Asked, count: int) -> Asked:
+        """The options with which to make each of `count` comparisons."""
+        return replace(options, confidence_level=self.level(options, count))
 
     def caption(self, subject: str, options: Options) -> str:
         """A title for the comparisons, which `subject` names: "Comparisons of all pairs"."""
@@ -76,7 +86,7 @@ DUNNETT = Adjustment("dunnett", "Dunnett's method", ("Dunnett 1955",))
 GAMES_HOWELL = Adjustment("games-howell", "the Games-Howell method", ("Games & Howell 1976",))
 T3 = Adjustment("t3", "Dunnett's T3", ("Dunnett 1980",))
 
-FOR_ANY_PVALUES = (HOLM, BONFERRONI, SIDAK, HOLM_SIDAK, FDR, UNADJUSTED)
+FOR_ANY_PVALUES = {r.name: r for r in (HOLM, BONFERRONI, SIDAK, HOLM_SIDAK, FDR, UNADJUSTED)}
 _ALIASES = {
     "bh": "fdr",
     "benjamini-hochberg": "fdr",
@@ -99,7 +109,7 @@ def choose_adjustment(name: object, *own: Adjustment) -> Adjustment:
 
     The default is the first of its own, or else Holm's. "max-t" names its first joint rule.
     """
-    offered = (*own, *FOR_ANY_PVALUES)
+    offered = (*own, *FOR_ANY_PVALUES.values())
     if (wanted := adjust_name(name)) is None:
         return offered[0]
     rules = {rule.name: rule for rule in offered}
@@ -125,9 +135,8 @@ def check_rule(rule: Adjustment, levels: Sequence[str], control: object, options
 
 def adjusted(rule: Adjustment, findings: Sequence[Found]) -> list[Found]:
     """Adjust each p-value, and each least possible one. One with no answer still counts."""
-    assert rule.adjust is not None
-    pvalues = rule.adjust(np.array([f.pvalue or 1.0 for f in findings])).tolist()
-    least = rule.adjust(np.array([f.smallest_pvalue or f.pvalue or 1.0 for f in findings])).tolist()
+    pvalues = rule.apply(np.array([f.pvalue or 1.0 for f in findings])).tolist()
+    least = rule.apply(np.array([f.smallest_pvalue or f.pvalue or 1.0 for f in findings])).tolist()
     return [
         replace(
             found,

@@ -11,9 +11,9 @@ from handful.core.form import MANY, Ask, Form, Shape
 from handful.core.parameters import Kind, Parameter
 from handful.core.question import Question
 from handful.core.verb import Verb
-from handful.data.choosing.by_level import ADJUSTMENTS
 from handful.data.reading.options import READ_HELP
 from handful.data.table import Table
+from handful.numerics.adjustment import FOR_ANY_PVALUES
 from handful.web.controls import (
     Control,
     as_they_are,
@@ -233,7 +233,7 @@ class FilledForm:
             return as_they_are(self._levels(ask.levels_of if ask else None))
         if parameter.name in ("measure", "method") and self.verb.methods:
             return self._method_choices(parameter.name)
-        usual = {"adjust": tuple(ADJUSTMENTS)}.get(parameter.name, ())
+        usual = {"adjust": tuple(FOR_ANY_PVALUES)}.get(parameter.name, ())
         return (self.verb.form or Form()).choices.get(parameter.name, usual)
 
     def _method_choices(self, option: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -16,27 +16,9 @@ from handful.data.exclusions import complete_rows
 from handful.data.expression import column_name
 from handful.data.labels import listing
 from handful.data.table import Table
-from handful.numerics import multiplicity
+from handful.numerics.adjustment import FOR_ANY_PVALUES, UNADJUSTED
 
 MAX_LEVELS = 50_000
-
-
-class LevelAdjustment(NamedTuple):
-    title: str
-    source: str
-    apply: Callable[[Floats], Floats]
-
-
-ADJUSTMENTS = {
-    "holm": LevelAdjustment("Holm's rule", "Holm 1979", multiplicity.holm),
-    "bonferroni": LevelAdjustment("Bonferroni's rule", "Dunn 1961", multiplicity.bonferroni),
-    "sidak": LevelAdjustment("Sidak's rule", "Sidak 1967", multiplicity.sidak),
-    "holm-sidak": LevelAdjustment("the Holm-Sidak rule", "Sidak 1967", multiplicity.holm_sidak),
-    "fdr": LevelAdjustment(
-        "the false discovery rate", "Benjamini & Hochberg 1995", multiplicity.benjamini_hochberg
-    ),
-    "none": None,
-}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -103,8 +85,8 @@ def by_level(
         level, reason = next(iter(reasons.items()))
         raise HandfulError(f'No level of "{subject}" has an answer. For "{level}": {reason}')
     first = next(found for level, found in answers.items() if level not in reasons)
-    rule = ADJUSTMENTS[adjust]
-    changed = _adjusted(answers, rule.apply) if rule else {}
+    rule = FOR_ANY_PVALUES[adjust]
+    changed = {} if rule is UNADJUSTED else _adjusted(answers, rule.apply)
     unanswered = [f"There is no answer for {subject} {listing(list(reasons))}."] if reasons else []
     title = getattr(first, "title", "")
     return ByLevel.of(

@@ -10,7 +10,7 @@ from handful.core.errors import HandfulError
 from handful.core.options import Options, check_choice, with_shared_help
 from handful.core.parameters import add_keywords, keyword, keywords_of
 from handful.core.types import ColumnName, Level
-from handful.data.choosing.by_level import ADJUSTMENTS, by_level
+from handful.data.choosing.by_level import by_level
 from handful.data.choosing.condition import rows_where
 from handful.data.choosing.counts import one_row_per_case
 from handful.data.choosing.ordering import in_stated_order
@@ -19,6 +19,7 @@ from handful.data.exclusions import check_missing_option
 from handful.data.expression import column_name, named_in
 from handful.data.reading.options import READ_HELP, ReadOptions
 from handful.data.table import Table, as_table
+from handful.numerics.adjustment import FOR_ANY_PVALUES
 
 Answer = TypeVar("Answer")
 
@@ -121,7 +122,7 @@ def _run(
         return verb(*arguments, **options | {"data": table})
     by = _columns_by(given["by"], table, texts)
     adjust = given.get("adjust") or _adjustment_across(own, options)
-    check_choice("adjust", adjust, tuple(ADJUSTMENTS))
+    check_choice("adjust", adjust, tuple(FOR_ANY_PVALUES))
     return by_level(
         lambda rows: verb(*arguments, **options | {"data": rows}), table, by, adjust, missing
     )
@@ -200,7 +201,7 @@ def _refuse_in_formula(option: str, names: list[Any], table: Table, texts: Seque
 def _adjustment_across(own: inspect.Signature, options: dict[str, Any]) -> str:
     """A verb's own `adjust` serves across the levels if it can; a rule such as Tukey's cannot."""
     asked = options.get("adjust")
-    if not isinstance(asked, str) or asked not in ADJUSTMENTS:
+    if not isinstance(asked, str) or asked not in FOR_ANY_PVALUES:
         return "holm"
     if own.parameters["adjust"].default is None:  # otherwise it has a use within each level too
         del options["adjust"]

@@ -8,15 +8,9 @@ from handful.data.designs import Groups, Summaries
 from handful.numerics import oneway
 
 
-def sizes_of(design: Groups | Summaries) -> list[int]:
-    if isinstance(design, Summaries):
-        return [int(summary.n) for summary in design.summaries]
-    return [sample.shape[-1] for sample in design.samples]
-
-
 def lopsided_pairs(design: Groups | Summaries) -> list[bool]:
     """For each comparison, whether it sets a tiny group beside a much larger one."""
-    sizes = sizes_of(design)
+    sizes = design.sizes
     return [oneway.is_lopsided(sizes[i], sizes[j], len(sizes) > 2) for i, j in design.contrasts]
 
 
@@ -25,16 +19,16 @@ def suits_welch_df(design: Groups | Summaries) -> bool:
 
 
 def suits_pooling(design: Groups | Summaries) -> bool:
-    return oneway.suits_pooling(sizes_of(design))
+    return oneway.suits_pooling(design.sizes)
 
 
 def suits_welch_anova(design: Groups | Summaries) -> bool:
-    return oneway.suits_welch_anova(sizes_of(design)) and suits_welch_df(design)
+    return oneway.suits_welch_anova(design.sizes) and suits_welch_df(design)
 
 
 def suits_permuted_ranks(design: Groups | Summaries) -> bool:
     """Past this, permuting each pair takes many seconds, and the normal approximation is close."""
-    sizes = sizes_of(design)
+    sizes = design.sizes
     if min(sizes) >= 10 and len(design.contrasts) > 500:
         return False
     return min(sizes) < 30 or sum(sizes[i] + sizes[j] for i, j in design.contrasts) < 20_000

@@ -18,8 +18,7 @@ from handful.families.screening.memberships import Memberships
 from handful.families.screening.options import ScreenOptions
 from handful.numerics.adjustment import FOR_ANY_PVALUES
 
-RULES = {rule.name: rule for rule in FOR_ANY_PVALUES}
-ADJUSTMENTS = {name: rule.sources[:1] for name, rule in RULES.items()} | {
+ADJUSTMENTS = {name: rule.sources[:1] for name, rule in FOR_ANY_PVALUES.items()} | {
     "max-t": ("Westfall & Young 1993",)
 }
 """Each name with its source."""
@@ -50,7 +49,7 @@ def adjusted(
         floors = np.maximum(floor, 0 * pvalues if floors is None else floors)
     else:
         corrected = np.full(len(pvalues), np.nan)
-        corrected[tested] = _applied(adjust, pvalues[tested])
+        corrected[tested] = FOR_ANY_PVALUES[adjust].apply(pvalues[tested])
     if floors is not None:
         exact = shared["computation"] == "exact"
         remedy = _REMEDY if exact else "Raise `n_resamples`"
@@ -60,7 +59,7 @@ def adjusted(
         notes += tuple(Note(text, FLOOR) for text in said)
         if adjust not in ("fdr", "max-t"):
             floors = floors.copy()
-            floors[tested] = _applied(adjust, floors[tested])
+            floors[tested] = FOR_ANY_PVALUES[adjust].apply(floors[tested])
     columns |= {"adjusted_pvalue": corrected, "smallest_pvalue": floors}
     gaps = design.n - columns["n"]
     if gaps.any():
@@ -71,12 +70,6 @@ def adjusted(
         notes=(*notes, *_gap_notes(design, gaps > 0, tested)),
         **shared,
     )
-
-
-def _applied(adjust: str, pvalues: Floats) -> Floats:
-    rule = RULES[adjust].adjust
-    assert rule is not None
-    return rule(pvalues)
 
 
 def _floor_note(
@@ -92,8 +85,8 @@ def _floor_note(
         return ()
     if adjust != "fdr":
         return (
-            f"{opening} none of {count:,} outcomes can pass {RULES[adjust].title}, however "
-            'large its effect. With `adjust` "max-t" they can.',
+            f"{opening} none of {count:,} outcomes can pass {FOR_ANY_PVALUES[adjust].title}, "
+            'however large its effect. With `adjust` "max-t" they can.',
         )
     return (f"{opening} no outcome can pass unless {needed:,} do together. {remedy}.",)
 

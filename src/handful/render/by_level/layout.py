@@ -5,8 +5,9 @@ from collections import Counter
 from handful.core.design import Columns
 from handful.core.result import Result
 from handful.core.results import Results
-from handful.data.choosing.by_level import ADJUSTMENTS, ByLevel, tests_in
+from handful.data.choosing.by_level import ByLevel, tests_in
 from handful.data.labels import abridged, grouped
+from handful.numerics.adjustment import FOR_ANY_PVALUES, UNADJUSTED
 from handful.render import numbers, opinions
 from handful.render.blocks import Block, Facts, Grid, Heading, Layout, Notes, more_rows, row_limit
 from handful.render.results.layout import results_grid
@@ -74,7 +75,7 @@ def _facts(results: ByLevel, tabular: bool) -> list[tuple[str, str]]:
         estimates = {level: _estimate(answer) for level, answer in answers.items()}
         titles = {level: answer.method_title for level, answer in answers.items()}
         facts = [("Estimate", _by_value(estimates)), ("Method", _by_value(titles))]
-    if rule := ADJUSTMENTS[results.adjust]:
+    if (rule := FOR_ANY_PVALUES[results.adjust]) is not UNADJUSTED:
         facts.append(("Adjusted p", f"by {rule.title}, across the levels of {results.by}"))
     return [(label, value) for label, value in facts if value]
 

@@ -19,8 +19,8 @@ from handful.families.means.factorial.comparisons import rule_for, subject_of, t
 from handful.families.means.factorial.design import Comparison, Factorial, comparisons_of
 from handful.families.means.factorial.layout import FactorialLayout
 from handful.families.means.factorial.methods import REPEATED
-from handful.families.means.groups.pairwise import strongest
 from handful.models.inference import notes_of
+from handful.models.pairwise import require_baseline, strongest
 from handful.numerics.adjustment import Adjustment, family_floor_note
 from handful.numerics.inference import critical_value, t_test
 from handful.numerics.means import Estimate
@@ -70,15 +70,12 @@ def run(analyse: Analyse, design: Factorial, options: Options) -> Finding:
 
 
 def check_direction(design: Factorial, options: Options) -> None:
-    if options.alternative == "two-sided" and not options.null:
-        return
-    option = "`null`" if options.alternative == "two-sided" else "A one-sided `alternative`"
-    if design.term is not None:
+    sided = options.alternative != "two-sided"
+    if design.term is not None and (sided or options.null):
+        option = "A one-sided `alternative`" if sided else "`null`"
         raise HandfulError(f"{option} does not apply to the test of a term.")
-    if design.control is None and design.layout.shape[design.compared] > 2:
-        raise HandfulError(
-            f"{option} needs a baseline when there are three or more groups. Name one as `control`."
-        )
+    if design.layout.shape[design.compared] > 2:
+        require_baseline(design.control, options)
 
 
 def tested_terms(design: Factorial) -> list[str]:
@@ -172,7 +169,7 @@ def assembled(
     else:
         parts = _parts(design, comparisons, pairs, rule, options)
         if options.alternative != "two-sided" or options.null:
-            head = strongest(pairs, rule, Finding())
+            head = strongest(pairs, rule)
     notes = (
         *empty_cell_notes(design),
         *notes_of(terms.values()),

@@ -14,12 +14,12 @@ from handful.exact.groups.block_ranks import rank_scores
 from handful.exact.groups.layout import whitening
 from handful.families.means.groups.blocked import laid_out
 from handful.families.means.groups.pairwise import (
-    check_direction,
     chosen_rule,
     sides,
     under_null,
-    with_pairs,
+    with_noted_pairs,
 )
+from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import UNADJUSTED, Adjustment, adjusted
 from handful.numerics.inference import t_inference
 from handful.numerics.multiplicity import bonferroni
@@ -36,16 +36,15 @@ DUNN = Adjustment(
 
 def chi_squared(design: Groups, options: Options) -> Finding:
     """Kruskal and Wallis's test, or in blocks Friedman's, as most software gives it."""
-    check_direction(design, options)
+    require_baseline(design.control, options)
     rule, (scores, _) = chosen_rule(options, DUNN), _standard_scores(design, options)
     if rule is not UNADJUSTED:
         rule = rule._replace(intervals=None)
     statistic, df = scores @ scores, len(design.labels) - 1
     test = Inference(None, pvalue=special.chdtrc(df, statistic), statistic=statistic, df=df)
     pairs = adjusted(rule, dunn_tests(design, [Finding()] * len(design.contrasts), options))
-    described = {"measure": "rank", "method": "chi-squared", "method_title": DUNN.title}
-    described |= {"quantity": "Median shift"}
-    return with_pairs(as_finding(test, "chi-squared"), pairs, rule, design, options, described)
+    named = PairTest("chi-squared", "rank", DUNN.title, "Median shift")
+    return with_noted_pairs(as_finding(test, "chi-squared"), pairs, rule, named, design, options)
 
 
 def _standard_scores(design: Groups, options: Options) -> tuple[Floats, Floats]:

@@ -22,13 +22,13 @@ from handful.families.means.groups.analyses import (
 )
 from handful.families.means.groups.blocked import block_notes
 from handful.families.means.groups.pairwise import (
-    check_direction,
     chosen_rule,
     under_null,
-    with_pairs,
+    with_noted_pairs,
 )
 from handful.families.means.samples.samples import check_sizes, moments_of
 from handful.families.means.samples.t_tests import lopsided_note
+from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import (
     GAMES_HOWELL,
     HOLM_SIDAK,
@@ -62,7 +62,7 @@ def batch(analyse: Analyse, design: Any, options: Options) -> Inference:
 
 
 def run(analyse: Analyse, name: str, design: Groups | Summaries, options: Options) -> Finding:
-    check_direction(design, options)
+    require_baseline(design.control, options)
     analysis = checked(analyse, design)
     rule = chosen_rule(options, *analysis.rules)
     check_rule(rule, design.labels, design.control, options)
@@ -80,9 +80,9 @@ def run(analyse: Analyse, name: str, design: Groups | Summaries, options: Option
         overall = Finding(notes=notes, **shared)
     joint_test = rule.adjust is None and analysis.epsilon is None
     title = rule.title if joint_test else analysis.pair_test
-    described = {"measure": "mean", "method": name, "method_title": title, "quantity": QUANTITY}
+    named = PairTest(name, "mean", title, QUANTITY)
     pairs = t_pairs(analysis, pair_sizes, rule, options)
-    return with_pairs(overall, pairs, rule, design, options, described)
+    return with_noted_pairs(overall, pairs, rule, named, design, options)
 
 
 def _constant_group_note(design: Groups | Summaries) -> str:

@@ -15,11 +15,11 @@ from handful.families.means.formulas.effect_sizes import effect_fields
 from handful.families.means.groups.blocked import as_pairs, laid_out, share_a_block
 from handful.families.means.groups.dunn import DUNN, dunn_tests
 from handful.families.means.groups.pairwise import (
-    check_direction,
     chosen_rule,
-    with_pairs,
+    with_noted_pairs,
 )
 from handful.families.means.options import MeansOptions, function_of
+from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import Adjustment, adjusted
 from handful.numerics.cost import allowance, budget
 from handful.numerics.progress import track
@@ -99,7 +99,7 @@ def _run(method: Method, design: Groups, options: Options) -> Finding:
             )
         return method.run(design, options)
     neutral = method.default_null and _default_null(method.default_null, design, options)
-    check_direction(design, options, neutral or float(method.ratio))
+    require_baseline(design.control, options, neutral or float(method.ratio))
     return pair_by_pair(None, method, chosen_rule(options), design, options)
 
 
@@ -110,25 +110,14 @@ def _takes_every_group(design: Groups, options: Options) -> bool:
 def pair_by_pair(
     overall: Finding | None, method: Method, rule: Adjustment, design: Groups, options: Options
 ) -> Finding:
+    named = PairTest.of(method)
     if method.measure == "rank" and MeansOptions.of(options).adjust == DUNN.name:
+        rule, named = DUNN, named._replace(title=DUNN.title)
         estimates = each_pair(method, design, replace(options, confidence_level=None))
-        pairs = adjusted(DUNN, dunn_tests(design, estimates, options))
-        named = described(method) | {"method_title": DUNN.title}
-        return with_pairs(overall, pairs, DUNN, design, options, named)
-    each = replace(options, confidence_level=rule.level(options, len(design.contrasts)))
-    pairs = adjusted(rule, each_pair(method, design, each))
-    return with_pairs(overall, pairs, rule, design, options, described(method), method.ratio)
-
-
-def described(method: Method) -> dict[str, object]:
-    return {
-        "measure": method.measure,
-        "method": method.name,
-        "method_title": method.title,
-        "quantity": method.quantity,
-        "assumes": method.assumes,
-        "sources": method.sources,
-    }
+        pairs = dunn_tests(design, estimates, options)
+    else:
+        pairs = each_pair(method, design, rule.for_each(options, len(design.contrasts)))
+    return with_noted_pairs(overall, adjusted(rule, pairs), rule, named, design, options)
 
 
 def each_pair(method: Method, design: Groups, options: Options) -> list[Finding]:

@@ -20,14 +20,14 @@ from handful.exact.groups.state_counts import MAX_ROWS
 from handful.families.means.groups import analyses, group_means
 from handful.families.means.groups.analyses import VarianceAnalysis
 from handful.families.means.groups.blocked import laid_out
-from handful.families.means.groups.lifted import described, each_pair, pair_by_pair
+from handful.families.means.groups.lifted import each_pair, pair_by_pair
 from handful.families.means.groups.pairwise import (
-    check_direction,
     chosen_rule,
     sides,
     under_null,
-    with_pairs,
+    with_noted_pairs,
 )
+from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import Adjustment
 from handful.numerics.cost import Cost
 from handful.numerics.draws import simulation_error
@@ -99,7 +99,7 @@ class GroupsProblem(Problem):
 
 def means(pair_method: Method, design: Groups, options: Options) -> Finding:
     """Permute F, and for the pairs the largest t."""
-    check_direction(design, options)
+    require_baseline(design.control, options)
     rule, at_null = chosen_rule(options, _MAX_T), under_null(design, options)
     values, layout = laid_out(at_null)
     two_sided = options.alternative == "two-sided"
@@ -123,12 +123,12 @@ def means(pair_method: Method, design: Groups, options: Options) -> Finding:
     if layout.counts.all():
         own = each_pair(pair_method, design, options)
         pairs = [_no_bolder(*both) for both in zip(pairs, own, strict=True)]
-    return with_pairs(overall, pairs, rule, design, options, described(pair_method))
+    return with_noted_pairs(overall, pairs, rule, PairTest.of(pair_method), design, options)
 
 
 def ranks(pair_method: Method, design: Groups, options: Options) -> Finding:
     """Kruskal and Wallis's test; in blocks Friedman's, as Prentice (1979) extended it."""
-    check_direction(design, options)
+    require_baseline(design.control, options)
     rule = chosen_rule(options)
     values, layout = laid_out(under_null(design, options))
     if options.alternative != "two-sided":

@@ -16,7 +16,6 @@ from handful.families.means.assumptions import NORMALITY
 from handful.families.means.permutation.medians import MedianProblem
 from handful.families.means.samples import bootstrap
 from handful.families.means.samples.samples import check_sizes, compared, quantile_name, quantile_of
-from handful.families.means.sizes import sizes_of
 from handful.numerics.tails import DOUBLED
 from handful.resampling import quantiles
 from handful.resampling.permutation.shift import mirrored_test
@@ -126,13 +125,13 @@ def _price_bonett(design: Groups, options: Options) -> Finding:
 
 def _too_few(design: Groups) -> bool:
     """Whether the groups are too small for the percentile bootstrap."""
-    sizes = sizes_of(design)
+    sizes = design.sizes
     return min(sizes) < (bootstrap.TWO_MEDIANS_FROM if len(sizes) == 2 else _SEVERAL_MEDIANS_FROM)
 
 
 def _percentile(design: Groups, options: Options) -> Finding:
     """Groups that do not overlap get a bootstrap p of 0, however few their values."""
-    finding, (m, n) = _PERCENTILE.run(design, options), sizes_of(design)
+    finding, (m, n) = _PERCENTILE.run(design, options), design.sizes
     sides = 2 if options.alternative == "two-sided" else 1
     floor = sides / float(special.binom(m + n, m))
     if finding.pvalue is None or finding.pvalue >= floor or _too_few(design):

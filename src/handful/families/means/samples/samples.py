@@ -8,7 +8,6 @@ from handful.core.types import Floats
 from handful.data.designs import Groups, Pairs, Summaries
 from handful.families.means.formulas.spreads import standard_deviation
 from handful.families.means.options import MeansOptions
-from handful.families.means.sizes import sizes_of
 from handful.numerics.means import Moments, moments
 from handful.resampling.statistic_sources import Resamplable, Samples, WholePairs
 
@@ -46,7 +45,7 @@ def check_sizes(design: Groups | Summaries, least: int, purpose: str) -> None:
     """Refuse samples with fewer than `least` values, and summaries with no SD."""
     if isinstance(design, Summaries) and any(s.sd is None and s.n > 1 for s in design.summaries):
         raise HandfulError(f"{purpose} needs the sd of each Summary.")
-    for label, size in zip(design.labels, sizes_of(design), strict=True):
+    for label, size in zip(design.labels, design.sizes, strict=True):
         if size < least and isinstance(design, Pairs):
             raise HandfulError(f"{purpose} needs at least {least} pairs; there is only {size}.")
         if size < least:

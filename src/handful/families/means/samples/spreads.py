@@ -23,7 +23,6 @@ from handful.families.means.samples.samples import (
     require_ratio_null,
     require_spread,
 )
-from handful.families.means.sizes import sizes_of
 from handful.numerics.inference import critical_value
 from handful.numerics.tails import DOUBLED
 from handful.resampling.permutation.shift import mirrored_test
@@ -71,7 +70,7 @@ def _by_formula(
 
 def _bonett(formula: Callable[..., Inference], design: Groups, options: Options) -> Finding:
     """Adds what goes beyond the published method, which these sizes may call for."""
-    finding, sizes = _by_formula(formula, None, 3, design, options), sizes_of(design)
+    finding, sizes = _by_formula(formula, None, 3, design, options), design.sizes
     notes, procedure, least = [], [], min(sizes)
     if least < _BONETT_FROM:
         text = (

@@ -20,7 +20,7 @@ from handful.families.means.samples.samples import (
     single_values,
     two_moments,
 )
-from handful.families.means.sizes import lopsided_pairs, sizes_of
+from handful.families.means.sizes import lopsided_pairs
 from handful.numerics import means
 from handful.numerics.inference import t_test
 from handful.numerics.means import Estimate, Moments
@@ -67,7 +67,7 @@ def hsu_scheffe(design: Design, options: Options) -> Finding:
 
 
 def lopsided_note(design: Design) -> tuple[str, ...]:
-    sizes, pairs = sizes_of(design), compress(design.contrasts, lopsided_pairs(design))
+    sizes, pairs = design.sizes, compress(design.contrasts, lopsided_pairs(design))
     small = min(chain(*pairs), key=sizes.__getitem__, default=None)
     if small is None:
         return ()

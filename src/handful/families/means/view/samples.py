@@ -11,7 +11,6 @@ from handful.core.types import Floats, Integers
 from handful.data.designs import Blocks, Groups, Pairs, Summaries, summary_of
 from handful.data.measuring.naming import shared_name
 from handful.families.means.options import MeansOptions
-from handful.families.means.sizes import sizes_of
 from handful.render.drawing import groups, marks, words
 from handful.render.drawing.canvas import asked
 from handful.render.drawing.forest import effect_axis, is_ratio
@@ -66,7 +65,7 @@ def draw_groups(ax: Axes, result: Result, design: Groups | Summaries) -> Integer
     geometric = _CENTRES.get(result.measure or "") == "geometric mean"
     if isinstance(design, Summaries):
         log = groups.is_log([np.array(_centres(result, design))])
-        words.caption(f"Summaries of {groups.sizes_text(sizes_of(design))}")
+        words.caption(f"Summaries of {groups.sizes_text(design.sizes)}")
         groups.mean_bars(ax, at, design.summaries, result.confidence_level)
     else:
         log = groups.is_log(design.samples) or geometric
@@ -80,7 +79,7 @@ def draw_groups(ax: Axes, result: Result, design: Groups | Summaries) -> Integer
 
 
 def name_groups(ax: Axes, at: Integers, design: Groups | Summaries) -> None:
-    groups.name_groups(ax, at, design.labels, sizes_of(design))
+    groups.name_groups(ax, at, design.labels, design.sizes)
     words.label(ax, x=design.factor or "")
 
 
@@ -97,7 +96,7 @@ def _bars(ax: Axes, at: Integers, result: Result, design: Groups, geometric: boo
 
 
 def _points(ax: Axes, at: Integers, design: Groups, log: bool) -> None:
-    sizes = groups.sizes_text(sizes_of(design))
+    sizes = groups.sizes_text(design.sizes)
     if design.replicates is None:
         places = groups.swarms(ax, at, design.samples, log)
         words.caption(f"Points are individual values ({sizes})")
