@@ -37,11 +37,13 @@ def find_root(
         share = min(max(share, margin), 1 - margin)
 
 
-def first_passing(passes: Callable[[int], bool], guess: int, least: int, most: int) -> int | None:
+def first_passing(
+    passes: Callable[[int], bool], guess: int, least: int, most: int, step: int = 1
+) -> int | None:
     """The least whole number in a range that passes, found in few trials if the guess is good."""
     if least > most:
         return None
-    guess, step = min(max(guess, least), most), 1
+    guess = min(max(guess, least), most)
     if passes(guess):
         high = guess
         while (low := max(high - step, least - 1)) >= least and passes(low):

@@ -89,3 +89,9 @@ def finite_mean(values: Floats) -> float:
 def rejection_limit(alpha: float) -> float:
     """The largest p that rejects. The margin keeps 1/20 at the 5% level despite rounding."""
     return alpha * (1 + 1e-12)
+
+
+def rejection_count(alpha: float, total: float) -> float:
+    """The most permutations of this `total` that may be as extreme as the data, yet reject."""
+    limit = rejection_limit(alpha * total)
+    return math.floor(limit) if limit < 2**53 else limit

@@ -1,4 +1,4 @@
-"""The Hodges-Lehmann estimate, and the interval that inverts a rank test.
+"""The shifts at which ranks change, and their median, the Hodges-Lehmann estimate.
 
 Ranks change only at the shifts where two values cross: each x - y for two groups, and each
 average of two values for one sample. Shifts are in quarter steps, so that every crossing and a
@@ -6,21 +6,16 @@ point between any two are whole numbers.
 """
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, partial
 
 import numpy as np
-from scipy import special
 
-from handful.core.types import Alternative, Integers
+from handful.core.types import Integers
 from handful.exact.two_groups.joins import Listed
-from handful.numerics.tails import rejection_limit
 
 QUARTERS = 4
 
 _LISTED_AT_ONCE = 50_000
-_LOOK_BEYOND = 6
 
 
 class Crossings:
@@ -73,68 +68,3 @@ class Crossings:
 
     def _count(self, shift: int) -> int:
         return sum(int(a.count_at_most(b, shift)) for a, b in self._parts)
-
-
-def rank_interval(
-    crossings: Crossings,
-    pvalue: Callable[[int], float],
-    alpha: float,
-    alternative: Alternative,
-    thorough: bool,
-) -> tuple[Fraction | float, Fraction | float]:
-    """The least and greatest shifts that are not rejected, on the grid.
-
-    `thorough` looks for the small rises in p that ties cause, which a simulation could not see.
-    """
-    known = cache(pvalue)
-    tail = alpha / (2 if alternative == "two-sided" else 1)
-    guess = round(crossings.size / 2 + float(special.ndtri(tail)) * crossings.spread)
-    limit = rejection_limit(alpha)
-    end = partial(_end, crossings, known, limit, guess, alternative == "two-sided", thorough)
-    return (
-        -math.inf if alternative == "less" else end(1),
-        math.inf if alternative == "greater" else end(-1),
-    )
-
-
-def _end(
-    crossings: Crossings,
-    pvalue: Callable[[int], float],
-    alpha: float,
-    guess: int,
-    two_sided: bool,
-    thorough: bool,
-    inward: int,
-) -> Fraction | float:
-    """Positions count inward from the end that is sought."""
-    size = crossings.size
-
-    def crossing(position: int) -> int:
-        return crossings.at(position if inward > 0 else size - 1 - position)
-
-    def best_at(position: int) -> float:
-        """p on a crossing or just inside it, whichever is larger."""
-        inside = pvalue(crossing(position) + inward)
-        return inside if inside > alpha or not thorough else max(inside, pvalue(crossing(position)))
-
-    if pvalue(crossing(0) - inward) > alpha:
-        return -inward * math.inf
-    rejected, kept = -1, crossings.middle(inward) if two_sided else size - 1
-    position, step = guess, max(1, int(crossings.spread / 50))
-    while kept - rejected > 1:
-        if not rejected < position < kept:
-            position = (rejected + kept) // 2
-        if best_at(position) > alpha:
-            kept, position = position, position - step
-        else:
-            rejected, position = position, position + step
-        step *= 2
-    # With ties the null distribution changes at each crossing, so p can rise again further out.
-    end, position, misses = crossing(kept), kept, 0
-    while thorough and misses < _LOOK_BEYOND:
-        beyond = crossings.at_most(crossing(position) - (inward > 0))
-        position = (beyond if inward > 0 else size - beyond) - 1
-        if position < 0 or (best := best_at(position)) < alpha / 4:
-            break
-        end, misses = (crossing(position), 0) if best > alpha else (end, misses + 1)
-    return Fraction(end, QUARTERS)

@@ -7,7 +7,6 @@ Both conditions only loosen as s rises, so p rises, and it jumps where one of th
 The interval ends at such a jump. Shifts above d are the same with every sign reversed.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,11 +15,8 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from handful.core.types import Alternative, Floats, Integers
-from handful.exact.two_groups.bracket import Probe, bracket, rejection_count
 
 Limit = Callable[[int], int]
-End = Fraction | float
-"""An interval's end on the grid, or an infinity."""
 
 
 class Arrangements(Protocol):
@@ -57,20 +53,9 @@ class ShiftTest(Generic[Counts]):
         above = self.weight * (self.estimate - shift) >= 2 * observed
         two_sided = alternative == "two-sided"
         sign = 1 if alternative == "greater" or (two_sided and above) else -1
-        extreme = self._extreme(sign, sign * shift, two_sided, sign * observed)
+        tails = self._tails(sign, sign * shift, two_sided, sign * observed)
+        extreme = self._copies(two_sided) * sum(self.arrangements.count(*tail) for tail in tails)
         return min(1.0, extreme / self.arrangements.total)
-
-    def interval(
-        self, alpha: float, alternative: Alternative, spread: float, span: float
-    ) -> tuple[End, End]:
-        """`spread` is a rough standard error; no jump lies more than `span` from the estimate."""
-        two_sided = alternative == "two-sided"
-        return (
-            -math.inf if alternative == "less" else self._end(1, alpha, two_sided, spread, span),
-            math.inf
-            if alternative == "greater"
-            else -self._end(-1, alpha, two_sided, spread, span),
-        )
 
     def statistics(self, shift: Fraction) -> tuple[Floats, Floats]:
         """The estimate less the shift under each permutation, and how many give it."""
@@ -88,46 +73,15 @@ class ShiftTest(Generic[Counts]):
         start = observed + self.tolerance - self.weight * (sign * self.estimate - shift)
         return [near, (-sign, _line(start, -shift))]
 
-    def _extreme(self, sign: int, shift: Fraction, two_sided: bool, observed: int = 0) -> float:
-        tails = self._tails(sign, shift, two_sided, observed)
-        return self._copies(two_sided) * sum(self.arrangements.count(*tail) for tail in tails)
-
     def _copies(self, two_sided: bool) -> int:
         return 2 if two_sided and self.symmetric else 1
 
-    def _end(self, sign: int, alpha: float, two_sided: bool, spread: float, span: float) -> End:
-        """The lower end of the interval for the data times `sign`."""
-        total, centre = self.arrangements.total, float(sign * self.estimate)
-        target = rejection_count(alpha, total)
+    def jump(self, sign: int, two_sided: bool, low: float, high: float, needed: float) -> Fraction:
+        """The first shift above `low` at which over `needed` more permutations are as extreme.
 
-        def count(shift: float) -> float:
-            return self._extreme(sign, Fraction(shift), two_sided)
-
-        def enough(low: Probe, high: Probe) -> bool:
-            width = high.at - low.at
-            return width * self.weight <= 1 or self.arrangements.can_list(
-                high.extreme - low.extreme, width
-            )
-
-        furthest = Probe(centre - span, count(centre - span))
-        if furthest.extreme > target:
-            return -math.inf
-        low, high = bracket(
-            count,
-            furthest,
-            Probe(math.nextafter(centre, math.inf) if two_sided else centre + span, total),
-            target,
-            half=total if two_sided else total / 2,
-            centre=centre,
-            spread=spread,
-            enough=enough,
-            overshoot=min(3000 + math.sqrt(total) / 50, target / 100),
-        )
-        return self._jump(sign, two_sided, low, high, target)
-
-    def _jump(self, sign: int, two_sided: bool, low: Probe, high: Probe, target: float) -> Fraction:
-        """The first shift between two probes at which the count passes the target."""
-        before, after = (self._tails(sign, Fraction(p.at), two_sided) for p in (low, high))
+        Shifts are for the data times `sign`, and that one is no more than `high`.
+        """
+        before, after = (self._tails(sign, Fraction(at), two_sided) for at in (low, high))
         found = [
             self.arrangements.between(side, above, up_to)
             for (side, above), (_, up_to) in zip(before, after, strict=True)
@@ -136,17 +90,17 @@ class ShiftTest(Generic[Counts]):
         is_far = np.arange(len(moved)) >= len(found[0][0])
         far_start = self.weight * sign * self.estimate
 
-        def jump(k: Any, w: Any, far: Any, number: type) -> Any:
+        def shift_of(k: Any, w: Any, far: Any, number: type) -> Any:
             """Floats put the jumps in order; a fraction gives the chosen one exactly."""
             above = w - self.tolerance + number(far_start) * far
             return above / (k + (number(self.weight) - 2 * k) * far)
 
-        order = np.argsort(jump(moved, sums, is_far, float))
-        passed = low.extreme + self._copies(two_sided) * counts[order].cumsum() > target
+        order = np.argsort(shift_of(moved, sums, is_far, float))
+        passed = self._copies(two_sided) * counts[order].cumsum() > needed
         if not passed.any():  # rounding in counts beyond 2**53
-            return Fraction(high.at)
+            return Fraction(high)
         first = order[passed.argmax()]
-        return Fraction(jump(int(moved[first]), int(sums[first]), int(is_far[first]), Fraction))
+        return Fraction(shift_of(int(moved[first]), int(sums[first]), int(is_far[first]), Fraction))
 
 
 def _line(start: Fraction, slope: Fraction) -> Limit:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from handful.models.permutation.hypothesis import Hypothesis, correlations
 from handful.numerics.cost import Cost, budget
 from handful.numerics.tails import NullDistribution, directed
 from handful.resampling.permutation.driver import FIGURE_RESAMPLES, Problem, choose_permutations
-from handful.resampling.permutation.inversion import invert_test
+from handful.resampling.permutation.inversion import interpolate, invert_test
 from handful.resampling.permutation.scheme import Permutations
 
 Permute: TypeAlias = Callable[[Floats], Floats]
@@ -24,6 +24,7 @@ Permute: TypeAlias = Callable[[Floats], Floats]
 
 _FEW_KINDS = 20_000  # listing these is quicker than loading a kernel
 _COUNTS_PER_INTERVAL = 25
+_MAX_TOTAL = 2**50  # counts past this are no longer whole floats
 _DISTANCES = (2.6, 5.2, 10.4, 27.0, 183.0, 1e4)  # in standard errors
 
 
@@ -156,16 +157,8 @@ class ModelProblem(Problem):
     ) -> Interval:
         """The search runs in standard errors. A larger shift stands for a lower null value."""
         error = (self.hypothesis.n - self.hypothesis.nuisance.shape[1] - 1) ** -0.5
-        ends = invert_test(
-            lambda errors: pvalue(-errors * error),
-            total,
-            self.options,
-            estimate=0.0,
-            null=0.0,
-            error=1.0,
-            distances=_DISTANCES,
-            resolution=resolution,
-        )
+        search = partial(interpolate, min(total, _MAX_TOTAL), 1.0, resolution)
+        ends = invert_test(lambda errors: pvalue(-errors * error), search, self.options, _DISTANCES)
         return Interval(*(end * error * shifts.scale for end in ends))
 
     def _statistics(

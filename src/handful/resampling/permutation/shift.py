@@ -20,9 +20,10 @@ from handful.exact.two_groups.shift import Arrangements, ShiftTest
 from handful.numerics.cost import Cost
 from handful.numerics.draws import simulation_error
 from handful.numerics.grid import IntegerGrid, on_grid
-from handful.numerics.tails import SIDES
+from handful.numerics.tails import SIDES, rejection_count
 from handful.resampling.mirror import either_way
 from handful.resampling.permutation.driver import Problem, permutation_test
+from handful.resampling.permutation.inversion import Probe, Side, bracket, invert_test
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
 from handful.resampling.permutation.sums import GroupSum, ScoreTest, SignedSum, SumStatistic
 from handful.resampling.permutation.wild import despite_wild_values
@@ -169,14 +170,17 @@ class MeanProblem(ShiftProblem):
         return replace(self._answer(null), pvalue_bounds=None if self.shift is None else bounds)
 
     def _answer(self, null: ShiftTest[Arrangements]) -> Finding:
-        alternative, interval = self.options.alternative, None
+        def pvalue(shift: Fraction | float) -> float:
+            return null.pvalue(Fraction(shift), self.options.alternative)
+
+        interval = None
         if self.ends:
             # An end is a ratio of sums, and its divisor may be as small as 1 / n.
             span = 4.0 * (self.range + null.tolerance + 1) * len(self.sums.values) ** 2
-            ends = null.interval(self.options.alpha, alternative, self.sums.standard_error(), span)
+            search = partial(_find_jump, null, self.sums.standard_error())
+            ends = invert_test(pvalue, search, self.options, [span], float(null.estimate))
             interval = self.interval_of(ends)
-        pvalue = None if self.shift is None else null.pvalue(self.shift, alternative)
-        return self._finding(pvalue, interval)
+        return self._finding(None if self.shift is None else pvalue(self.shift), interval)
 
     def _finding(self, pvalue: float | None, interval: Interval | None) -> Finding:
         return Finding(
@@ -226,6 +230,23 @@ def mirrored_test(
         return permutation_test(problem(design, options), options)
 
     return either_way(run, ratio, design, options)
+
+
+def _find_jump(
+    null: ShiftTest[Arrangements], error: float, side: Side, rejected: float, kept: float
+) -> Fraction:
+    """Close in until few permutations change sides in between, and then list those."""
+    total, two_sided = null.arrangements.total, side.options.alternative == "two-sided"
+    target = rejection_count(side.options.alpha, total)
+
+    def enough(low: Probe, high: Probe) -> bool:
+        width, between = high.at - low.at, high.extreme - low.extreme
+        return width * null.weight <= 1 or null.arrangements.can_list(between, width)
+
+    overshoot = min(3000 + math.sqrt(total) / 50, target / 100)
+    kept = math.nextafter(kept, math.inf)  # the jump may be at the estimate, which was rounded
+    low, high = bracket(side, rejected, kept, total, error, enough, overshoot)
+    return null.jump(side.inward, two_sided, low.at, high.at, target - low.extreme)
 
 
 def _equal_groups(size: int) -> PermutationScheme:

@@ -1,6 +1,7 @@
 """The permutation test of a difference of medians, and the shifts that it does not reject."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -15,7 +16,7 @@ from handful.numerics.draws import MIN_RESAMPLES
 from handful.numerics.grid import EPSILON, on_grid
 from handful.numerics.tails import NullDistribution
 from handful.resampling.permutation.driver import Problem
-from handful.resampling.permutation.inversion import invert_test
+from handful.resampling.permutation.inversion import bisect, invert_test
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
 
 _DIGITS = 9
@@ -55,19 +56,16 @@ class MedianProblem(Problem):
                 values[0] = self.estimate - shift  # its places change with the shift
             return NullDistribution(values, options.alternative, noise, centre * (m != n), weights)
 
+        def pvalue(shift: float) -> float:
+            return at(shift).pvalue(self.estimate - shift)
+
         interval, tested = None, at(null)
         if options.confidence_level is not None:
-            places = _DIGITS - math.floor(math.log10(self.range))
-            ends = invert_test(
-                lambda shift: at(shift).pvalue(self.estimate - shift),
-                permutations.total,
-                options,
-                estimate=self.estimate,
-                null=null,
-                distances=[self.range * 2**doubling for doubling in range(10)],
-                resolution=0.2 * 10.0**-places,
+            search = partial(bisect, _DIGITS - math.floor(math.log10(self.range)))
+            distances = [self.range * 2**doubling for doubling in range(10)]
+            interval = Interval(
+                *invert_test(pvalue, search, options, distances, self.estimate, null)
             )
-            interval = Interval(*(round(end, places) + 0.0 for end in ends))
         label = "Difference in medians"
         return Finding(
             estimate=self.estimate,

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
+from scipy import special
 
 from handful.core.method import LEAST_PVALUE
 from handful.core.options import Options
@@ -15,14 +16,16 @@ from handful.data.designs import Blocks, Groups, Pairs
 from handful.data.exclusions import counted
 from handful.exact.groups.block_ranks import BlockCrossings, rank_scores
 from handful.exact.groups.layout import Layout
-from handful.exact.two_groups.rank_shift import QUARTERS, Crossings, rank_interval
+from handful.exact.two_groups.rank_shift import QUARTERS, Crossings
 from handful.families.means.samples.samples import single_values
 from handful.numerics.cost import Cost
 from handful.numerics.inference import t_pvalue
 from handful.numerics.ranks import doubled_midranks, doubled_ranks, rounding_noise
-from handful.numerics.tails import rejection_limit
+from handful.numerics.roots import first_passing
+from handful.numerics.tails import SIDES, rejection_limit
 from handful.resampling.mirror import either_way
 from handful.resampling.permutation.driver import permutation_test
+from handful.resampling.permutation.inversion import Side, invert_test
 from handful.resampling.permutation.scheme import Permutations
 from handful.resampling.permutation.shift import ShiftProblem
 from handful.resampling.permutation.sums import GroupSum, ScoreTest, SignedSum, SumStatistic
@@ -30,6 +33,7 @@ from handful.resampling.permutation.wild import despite_wild_values
 
 _BEYOND = Fraction(2**60)
 _ENOUGH_FOR_NORMAL = 30
+_LOOK_BEYOND = 6
 _TOO_FEW = "These samples are small for a normal approximation. Leave out `method`."
 _TIED_PATTERNS = 25
 """About how many null distributions an interval needs when values are tied."""
@@ -98,7 +102,8 @@ class RankProblem(ShiftProblem):
             else Crossings.of_sample(sums.values)
         )
 
-        def pvalue_at(quarters: int) -> float:
+        def pvalue_at(shift: float) -> float:
+            quarters = int(shift)
             if known is None:
                 return pvalue_of(self._scores_at(quarters))
             if (passed := crossings.at_most(quarters)) not in known:
@@ -111,7 +116,8 @@ class RankProblem(ShiftProblem):
             return found
         if thorough and self._floor(sums.scheme, sums.symmetric) > 2 * options.alpha:
             return replace(found, interval=Interval(-np.inf, np.inf))  # no shift can be rejected
-        ends = rank_interval(crossings, pvalue_at, options.alpha, options.alternative, thorough)
+        search, beyond = partial(_find_crossing, crossings, thorough), int(sums.values.max()) + 1
+        ends = invert_test(pvalue_at, search, options, [QUARTERS * beyond])
         low, high = self.interval_of(ends)
         if options.null is not None and (pvalue or 0) > rejection_limit(options.alpha):
             low, high = min(low, options.null), max(high, options.null)  # ties can lift p there
@@ -176,6 +182,42 @@ def large_sample_rank_test(design: Groups, options: Options) -> Finding:
     if (len(blocks) if problem.signed else min(blocks[0])) < _ENOUGH_FOR_NORMAL:
         found = replace(found, notes=(_TOO_FEW,))
     return replace(_with_statistic(found, problem, design, options), draws=None)
+
+
+def _find_crossing(
+    crossings: Crossings, thorough: bool, side: Side, _rejected: float, _kept: float
+) -> Fraction:
+    """The outermost crossing that is kept. Positions count inward from the end that is sought.
+
+    `thorough` looks for the small rises in p that ties cause, which a simulation could not see.
+    """
+    size, inward, sides = crossings.size, side.inward, len(SIDES[side.options.alternative])
+    limit = rejection_limit(side.options.alpha)
+
+    def crossing(position: int) -> int:
+        return inward * crossings.at(position if inward > 0 else size - 1 - position)
+
+    def best_at(position: int) -> float:
+        """p on a crossing or just inside it, whichever is larger."""
+        at = crossing(position)
+        inside = side.pvalue(at + 1)
+        return inside if inside > limit or not thorough else max(inside, side.pvalue(at))
+
+    last = crossings.middle(inward) if sides == 2 else size - 1
+    guess = round(size / 2 + float(special.ndtri(side.options.alpha / sides)) * crossings.spread)
+    guess, step = guess if 0 <= guess < last else (last - 1) // 2, int(crossings.spread / 50) or 1
+    position = (
+        first_passing(lambda at: at == last or best_at(at) > limit, guess, 0, last, step) or 0
+    )
+    # With ties the null distribution changes at each crossing, so p can rise again further out.
+    end, misses = crossing(position), 0
+    while thorough and misses < _LOOK_BEYOND:
+        beyond = crossings.at_most(inward * crossing(position) - (inward > 0))
+        position = (beyond if inward > 0 else size - beyond) - 1
+        if position < 0 or (best := best_at(position)) < limit / 4:
+            break
+        end, misses = (crossing(position), 0) if best > limit else (end, misses + 1)
+    return Fraction(end, QUARTERS)
 
 
 def _pvalue(

@@ -5,6 +5,7 @@ spread (Boos & Brownie 1989). To try a ratio, the first group is divided by it.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from handful.numerics.draws import MIN_RESAMPLES
 from handful.numerics.grid import EPSILON
 from handful.numerics.tails import NullDistribution, finite_mean
 from handful.resampling.permutation.driver import Problem
-from handful.resampling.permutation.inversion import invert_test
+from handful.resampling.permutation.inversion import bisect, invert_test
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
 
 _PLACES = 7  # of the log ratio
@@ -55,18 +56,15 @@ class SpreadProblem(Problem):
             centre = 0.0 if m == n else finite_mean(values)
             return NullDistribution(values, options.alternative, self.noise, centre)
 
+        def pvalue(log_ratio: float) -> float:
+            return at(log_ratio).pvalue(estimate - log_ratio)
+
         interval, tested = None, at(null)
         if options.confidence_level is not None:
             ends = invert_test(
-                lambda log_ratio: at(log_ratio).pvalue(estimate - log_ratio),
-                permutations.total,
-                options,
-                estimate=estimate,
-                null=null,
-                distances=_LOG_RATIOS,
-                resolution=0.2 * 10.0**-_PLACES,
+                pvalue, partial(bisect, _PLACES), options, _LOG_RATIOS, estimate, null
             )
-            interval = Interval(*(math.exp(round(end, _PLACES)) for end in ends))
+            interval = Interval(*map(math.exp, ends))
         return Finding(
             estimate=self.ratio,
             interval=interval,

@@ -16,7 +16,7 @@ from handful.numerics.cost import Cost
 from handful.numerics.means import Moments, welch_difference
 from handful.numerics.tails import SIDES
 from handful.resampling.permutation.driver import FIGURE_RESAMPLES
-from handful.resampling.permutation.inversion import invert_test
+from handful.resampling.permutation.inversion import interpolate_past_gaps, invert_test
 from handful.resampling.permutation.scheme import Permutations
 from handful.resampling.permutation.shift import ShiftProblem, mean_test, mirrored_test
 from handful.resampling.permutation.wild import despite_wild_values
@@ -67,17 +67,9 @@ class StudentizedProblem(ShiftProblem):
         pvalue, interval = cache(lambda shift: min(1.0, count(shift) / total)), None
         if self.ends:
             error = self.sums.standard_error()
-            ends = invert_test(
-                pvalue,
-                total,
-                self.options,
-                estimate=float(estimate),
-                null=self.null,
-                error=error,
-                distances=[max(1e4 * error, 10.0 * np.ptp(self.sums.values))],
-                resolution=error * (1e-9 if total <= 1e6 else 1e-6),
-                past_gaps=True,
-            )
+            search = partial(interpolate_past_gaps, total, error, 1e-9 if total <= 1e6 else 1e-6)
+            far = max(1e4 * error, 10.0 * np.ptp(self.sums.values))
+            ends = invert_test(pvalue, search, self.options, [far], float(estimate), self.null)
             interval = self.interval_of(ends)
         return Finding(
             estimate=self.value_of(estimate),
