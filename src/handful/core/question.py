@@ -89,32 +89,34 @@ class Question(Generic[Studied]):
         numbers = (finding.estimate, finding.pvalue, finding.statistic, *(finding.interval or ()))
         if any(number is not None and math.isnan(number) for number in numbers):
             raise HandfulError(f"{method.title} has no answer for these data. Try another method.")
-        exclusions = design.exclusions
-        added: dict[str, Any] = {
-            "quantity": finding.quantity or method.quantity,
-            "sources": tuple(dict.fromkeys((*method.sources, *finding.sources))),
-            "procedure": (*method.procedure, *finding.procedure),
-            "notes": (*finding.notes, *disagreement_note(finding, options), *exclusions.notes),
-        }
-        if options.alternative != "two-sided":
-            added["two_sided_rule"] = None
-        return Result.of(
+        return self.result(
             finding,
-            **added,
-            title=design.title,
             direction=self._direction,
             measure=method.measure,
-            method=method.name,
-            method_title=method.title,
-            assumes=method.assumes,
-            null=options.null,
-            alternative=options.alternative,
-            confidence_level=options.confidence_level,
-            n=design.n,
-            dropped=exclusions.dropped,
-            dropped_rows=exclusions.dropped_rows,
-            question=self,
+            two_sided_rule=finding.two_sided_rule if options.alternative == "two-sided" else None,
+            notes=(*finding.notes, *disagreement_note(finding, options), *design.exclusions.notes),
         )
+
+    def result(self, finding: Finding, /, **changes: Any) -> Result:
+        """A finding, with what this question says of its method, options and data."""
+        method, design, options = self.method, self.design, self.effective_options
+        described: dict[str, Any] = {
+            "title": design.title,
+            "quantity": finding.quantity or method.quantity,
+            "method": method.name,
+            "method_title": method.title,
+            "assumes": method.assumes,
+            "sources": tuple(dict.fromkeys((*method.sources, *finding.sources))),
+            "procedure": tuple(dict.fromkeys((*method.procedure, *finding.procedure))),
+            "null": options.null,
+            "alternative": options.alternative,
+            "confidence_level": options.confidence_level,
+            "n": design.n,
+            "dropped": design.exclusions.dropped,
+            "dropped_rows": design.exclusions.dropped_rows,
+            "question": self,
+        }
+        return Result.of(finding, **(described | changes))
 
 
 def question_of(result: object, verb: str) -> Question:

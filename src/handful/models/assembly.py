@@ -13,9 +13,9 @@ from handful.core.results import Results
 from handful.core.verb import Verb
 from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.predictors import Factor
-from handful.models.design import Coefficient, Estimand, ModelDesign
+from handful.models.design import Coefficient, Estimand
 from handful.models.inference import ModelInference, antilog, with_effect_size
-from handful.models.kinds import ModelKind, ModelMethod, answering, as_result, choose
+from handful.models.kinds import ModelKind, answering, as_result, choose
 from handful.models.model import Model
 from handful.models.queries import ModelQueries
 
@@ -30,17 +30,18 @@ def fit_model(verb: Verb, kind: ModelKind, frame: ModelFrame, name: Any, options
     if kind.build is not None:
         return kind.build(designs[0])
     designs = [design.by(method.estimator) for design in designs]
-    models = [_model(verb, design, method, options) for design in designs]
+    queries = ModelQueries(verb, tuple(designs), method, options)
+    models = [_model(replace(queries, designs=(design,))) for design in designs]
     if len(models) == 1:
         return models[0]
     each = list(zip(designs, models, strict=True))
     rows = {d.key(name): row for d, model in each for name, row in model.coefficients.items()}
-    test = method.inference(designs[0], options).over_responses()
-    asked = _about_all_terms(verb, designs[0], method, options)
+    test = queries.inference(designs[0]).over_responses()
     return replace(
         models[0],
         coefficients=Results.of(rows),
-        overall=as_result(test, asked, question=None, confidence_level=None) if test else None,
+        intercepts=tuple(d.key(name) for d, model in each for name in model.intercepts),
+        overall=_about_all_terms(queries, test, question=None),
         r_squared=None,
         direction="; ".join(dict.fromkeys(model.direction for model in models if model.direction)),
         details={},
@@ -48,7 +49,7 @@ def fit_model(verb: Verb, kind: ModelKind, frame: ModelFrame, name: Any, options
         responses={design.response.name: model for design, model in each},
         fitted=None,
         residuals=None,
-        queries=ModelQueries(verb, tuple(designs), method, options),
+        queries=queries,
     )
 
 
@@ -66,10 +67,10 @@ def _check_responses(kind: ModelKind, frame: ModelFrame) -> None:
         )
 
 
-def _model(verb: Verb, design: ModelDesign, method: ModelMethod, options: Options) -> Model:
-    frame, inference = design.frame, method.inference(design, options)
-    rows = _coefficients(Question(verb, Coefficient(design), method, options), inference)
-    overall = _overall(verb, design, method, options)
+def _model(queries: ModelQueries) -> Model:
+    (design,), frame, method = queries.designs, queries.frame, queries.method
+    inference = queries.inference(design)
+    rows, overall = _coefficients(queries, inference), _overall(queries)
     known = [row for row in rows.values() if row.estimate is not None]
     notes = (
         *design.fit.notes(),
@@ -94,22 +95,24 @@ def _model(verb: Verb, design: ModelDesign, method: ModelMethod, options: Option
         assumes=tested.assumes,
         sources=tested.sources,
         procedure=tuple(dict.fromkeys(line for row in known for line in row.procedure)),
-        confidence_level=options.confidence_level,
+        confidence_level=queries.options.confidence_level,
         n=frame.n,
         dropped=frame.exclusions.dropped,
         dropped_rows=frame.exclusions.dropped_rows,
         notes=tuple(dict.fromkeys(notes)),
         frame=frame,
         ratio=design.fit.ratio,
-        queries=ModelQueries(verb, (design,), method, options),
+        intercepts=design.fit.intercepts,
+        queries=queries,
         **summary._replace(details=dict(summary.details))._asdict(),
     )
 
 
-def _coefficients(question: Question[Estimand], inference: ModelInference) -> dict[str, Result]:
-    fit, design = inference.fit, question.design.model
+def _coefficients(queries: ModelQueries, inference: ModelInference) -> dict[str, Result]:
+    fit, (design,) = inference.fit, queries.designs
+    options = queries.question(Coefficient(design)).effective_options
     known = np.flatnonzero(fit.known).tolist()
-    findings = inference.coefficients(known, question.effective_options) if known else []
+    findings = inference.coefficients(known, options) if known else []
     found, rows = dict(zip(known, findings, strict=True)), {}
     is_slope = fit.coefficients.directions[:, ~fit.slopes] == 0 if fit.ratio else None
     for at, name in enumerate(fit.names):
@@ -117,7 +120,7 @@ def _coefficients(question: Question[Estimand], inference: ModelInference) -> di
         if at in found and is_slope is not None and is_slope[at].all():
             finding = with_effect_size(finding, fit.ratio, antilog(finding))
         title = f"{name} in {design.frame.formula}"
-        asked = question.with_design(Coefficient(design, title, position=at))
+        asked = queries.question(Coefficient(design, title, position=at))
         rows[name] = as_result(
             finding,
             asked,
@@ -127,27 +130,23 @@ def _coefficients(question: Question[Estimand], inference: ModelInference) -> di
     return rows
 
 
-def _overall(
-    verb: Verb, design: ModelDesign, method: ModelMethod, options: Options
-) -> Result | None:
+def _overall(queries: ModelQueries) -> Result | None:
     """By the default method for terms, if this one has no joint test."""
-    if "anova" not in method.answers:
-        if not answering(verb, "anova").suitable(Estimand(design)):
+    (design,) = queries.designs
+    if "anova" not in queries.method.answers:
+        if not answering(queries.verb, "anova").suitable(Estimand(design)):
             return None
-        method = choose(verb, "anova", design, None, Options())
-    if (test := method.inference(design, options).overall(options)) is None:
-        return None
-    asked = _about_all_terms(verb, design, method, options)
-    subject = f"all terms of {design.frame.formula}"
-    return as_result(test, asked, confidence_level=None, subject=subject)
+        queries = replace(queries, method=choose(queries.verb, "anova", design, None, Options()))
+    test = queries.inference(design).overall(queries.options)
+    return _about_all_terms(queries, test, subject=f"all terms of {design.frame.formula}")
 
 
-def _about_all_terms(
-    verb: Verb, design: ModelDesign, method: ModelMethod, options: Options
-) -> Question:
+def _about_all_terms(queries: ModelQueries, test: Finding | None, **others: Any) -> Result | None:
+    design = queries.designs[0]
     estimand = Estimand(design, f"All terms of {design.frame.formula}", _test_all_terms)
-    untested = replace(options, null=None, alternative="two-sided")
-    return Question(answering(verb, "anova"), estimand, method, untested)
+    untested = replace(queries.options, null=None, alternative="two-sided")
+    asked = Question(answering(queries.verb, "anova"), estimand, queries.method, untested)
+    return as_result(test, asked, confidence_level=None, **others) if test else None
 
 
 def _test_all_terms(inference: ModelInference, options: Options) -> Finding:

@@ -13,7 +13,7 @@ from handful.core.result import Finding
 from handful.core.types import Floats, Integers
 from handful.models.fit import Contrasts, Fit, Refits
 from handful.models.inference import Band, ModelInference, Smooth, notes_of
-from handful.models.kinds import QUERIES, ModelMethod, model_method
+from handful.models.kinds import QUERIES, ModelMethod
 from handful.numerics.work import run_pieces
 from handful.resampling.bootstrap.findings import SOURCES, TITLES, Subject, bootstrap_finding
 from handful.resampling.bootstrap.rows import resampled_rows, rows_without
@@ -173,7 +173,7 @@ def bootstrap_methods(
     answers = QUERIES - {"delta", *([] if studentized else ["anova"])} | {"bootstrap"}
     for name, title in TITLES.items():
         if studentized or name != "bootstrap-t":
-            method = model_method(
+            method = ModelMethod(
                 name,
                 partial(studentized or BootstrapInference, method=name, better=better),
                 title=f"{title[0].upper()}{title[1:]} of {units}",

@@ -15,14 +15,14 @@ from handful.core.result import Finding, Interval, Result
 from handful.core.results import Results
 from handful.core.types import Floats
 from handful.data.labels import level_position, listing
+from handful.models.design import Estimand
 from handful.models.effects import log_base, with_ratio
 from handful.models.fit import IDENTITY, Fit
 from handful.models.inference import ModelInference, antilog, notes_of, with_effect_size
-from handful.models.kinds import as_result
 from handful.models.marginal import ReferenceGrid, WeightedMeans, reference_grid
 from handful.models.model import ModelResults
 from handful.models.pairwise import require_baseline
-from handful.models.queries import ModelQueries, Query
+from handful.models.queries import ModelQueries
 from handful.numerics import simultaneous
 from handful.numerics.adjustment import (
     BONFERRONI,
@@ -44,7 +44,7 @@ def means(queries: ModelQueries, variable: Any, by: Any, at: Any, **given: Any) 
     query = queries.settle("means", "means", given, TESTS)
     grid = reference_grid(queries.frame, variable, by, at)
     weights = dict(zip(grid.levels, np.eye(len(grid.levels)), strict=True))
-    return _table(queries, query, grid, weights, _means, "Marginal mean", "Marginal means of {}")
+    return _table(query, grid, weights, _means, "Marginal mean", "Marginal means of {}")
 
 
 def compare(
@@ -59,7 +59,7 @@ def compare(
     title = "Comparisons of {}" if control is None else "Comparisons with the control of {}"
     if len(pairs) > 1:
         title = rule.caption(title, query.options)
-    return _table(queries, query, grid, weights, partial(_comparisons, rule), "Difference", title)
+    return _table(query, grid, weights, partial(_comparisons, rule), "Difference", title)
 
 
 def contrast(
@@ -71,13 +71,11 @@ def contrast(
     variables = ", ".join(axis.name for axis in grid.compared)
     each = zip(values, grid.levels, strict=True)
     name = " ".join(f"{weight:+g} {variables}[{level}]" for weight, level in each if weight)
-    table = _table(
-        queries, query, grid, {name: values}, _differences, "Contrast", "Contrasts of {}"
-    )
+    table = _table(query, grid, {name: values}, _differences, "Contrast", "Contrasts of {}")
     return table if len(table) > 1 else table.at(0)
 
 
-def _testing(query: Query) -> Query:
+def _testing(query: ModelQueries) -> ModelQueries:
     return replace(query, options=replace(query.options, null=query.options.null or 0.0))
 
 
@@ -114,8 +112,7 @@ def _weights(given: Any, levels: Sequence[str]) -> Floats:
 
 
 def _table(
-    queries: ModelQueries,
-    query: Query,
+    query: ModelQueries,
     grid: ReferenceGrid,
     weights: Mapping[str, Floats],
     find: _Find,
@@ -125,7 +122,7 @@ def _table(
     rows: dict[str, Result] = {}
     names, matrix = grid.subject, np.array([*weights.values()])
     described = partial(_described, quantity, grid, find)
-    for design in queries.designs:
+    for design in query.designs:
         inference, subject = query.inference(design), f"{design.response.name} by {names}"
         for copy, label in enumerate(inference.fit.contrast_sets or [""]):
             for stratum, ending in enumerate(grid.strata):
@@ -133,10 +130,10 @@ def _table(
                 found = described(family, inference, query.options)
                 for at, name in enumerate(weights):
                     key = design.key(f"{label}: {name}{ending}" if label else name + ending)
-                    asked = query.question(design, subject, partial(_one, described, family, at))
-                    rows[key] = as_result(found[at], asked, direction=key)
-    responses = ", ".join(response.name for response in queries.frame.responses)
-    scale = queries.designs[0].fit.summary().direction if len(queries.designs) == 1 else ""
+                    estimand = Estimand(design, subject, partial(_one, described, family, at))
+                    rows[key] = query.question(estimand).result(found[at], direction=key)
+    responses = ", ".join(response.name for response in query.frame.responses)
+    scale = query.designs[0].fit.summary().direction if len(query.designs) == 1 else ""
     return ModelResults.of(
         rows,
         title=title.format(f"{f'the {scale}' if scale else responses} by {names}"),

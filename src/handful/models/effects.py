@@ -4,13 +4,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from handful.core.errors import HandfulError
+from handful.core.method import TESTS
 from handful.core.options import Options, check_number
-from handful.core.result import Finding
+from handful.core.result import Finding, Result
+from handful.core.results import Results
 from handful.core.types import Floats
 from handful.data import series
 from handful.data.expression import columns_in, evaluate, parse
@@ -19,12 +22,14 @@ from handful.data.labels import level_position, listing
 from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.predictors import Factor, Numeric
 from handful.data.table import as_table
-from handful.models.design import Judge
+from handful.models.design import Coefficient
 from handful.models.fit import Fit
 from handful.models.inference import ModelInference, Smooth, antilog, with_effect_size
+from handful.models.model import Settings
+from handful.models.queries import ModelQueries, one_or_all
+from handful.numerics.draws import chunks
 
 _STEP = 1e-5
-_CELLS = 1_000_000
 LOG_BASES = {"log": math.e, "ln": math.e, "log2": 2.0, "log10": 10.0}
 
 
@@ -38,18 +43,38 @@ class Change(NamedTuple):
     weights: Floats
 
 
-def effects(
-    fit: Fit, variable: str, between: Sequence[Any] | None, at: Mapping[str, Any] | None
-) -> dict[str, tuple[Judge, str]]:
-    """By name, how to judge it and its direction: one for each level of a factor and each class."""
-    return {
-        f"{label}: {change.name}" if label else change.name: (
-            partial(_effect, variable, change, output),
-            change.direction,
-        )
-        for change in _changes(fit.design.frame, variable, between, at)
-        for output, label in enumerate(fit.outputs or [""])
-    }
+def effect(
+    queries: ModelQueries, variable: str, between: Sequence[Any] | None, at: Settings, **given: Any
+) -> Result | Results:
+    """One for each response, level of a factor and class."""
+    as_fitted = between is None and at is None and given in ({}, {"null": queries.options.null})
+    if as_fitted and (slope := _slope(queries, variable)):
+        return slope
+    query, rows = queries.settle("effect", "effect", given, TESTS), {}
+    for design, change in product(query.designs, _changes(query.frame, variable, between, at)):
+        subject = f"effect of {variable} on {design.response.name}"
+        way = change.direction + "".join(f", at {n} = {value}" for n, value in (at or {}).items())
+        for output, label in enumerate(design.fit.outputs or [""]):
+            judge = partial(_effect, variable, change, output)
+            rows[design.key(f"{label}: {change.name}" if label else change.name)] = query.result(
+                design, f"E{subject[1:]}", judge, direction=way, subject=f"the {subject}"
+            )
+    target = "each class's probability" if query.designs[0].fit.outputs else "the response"
+    return one_or_all(rows, f"Average effect of {variable} on {target}: {query.method.title}")
+
+
+def _slope(queries: ModelQueries, variable: str) -> Result | None:
+    """A coefficient that is an effect as it stands, with the fit's own interval."""
+    design, terms = queries.designs[0], queries.frame.terms
+    plain = [name for term in terms.each for name in term.predictors]
+    if "slope" not in queries.method.answers or variable not in design.fit.names:
+        return None
+    if variable not in plain or not len(plain) == len(terms.each) == len(terms.sources):
+        return None
+    title = f"Effect of {variable} on {design.response.name}"
+    position = design.fit.names.index(variable)
+    question = queries.question(Coefficient(design, title, position=position))
+    return question.result(question.find(), direction=f"per unit of {variable}")
 
 
 def _effect(
@@ -66,7 +91,7 @@ def _effect(
 
 
 def _changes(
-    frame: ModelFrame, variable: str, between: Sequence[Any] | None, at: Mapping[str, Any] | None
+    frame: ModelFrame, variable: str, between: Sequence[Any] | None, at: Settings
 ) -> list[Change]:
     name = variable_named(frame, variable)
     if at is not None and not isinstance(at, Mapping):
@@ -176,11 +201,11 @@ def _check_determined(fit: Fit, row: Floats, change: Change, variable: str) -> N
 
 
 def _average(fit: Fit, change: Change, output: int, parameters: Floats) -> Floats:
-    step, averages = max(1, _CELLS // len(change.weights)), []
-    for first in range(0, len(parameters), step):
+    averages = []
+    for some in chunks(len(parameters), len(change.weights)):
         with np.errstate(invalid="ignore"):  # a resample that has no fit is NaN
             after, before = (
-                fit.link.inverse(fit.link_values(rows, parameters[first : first + step]))
+                fit.link.inverse(fit.link_values(rows, parameters[some]))
                 for rows in (change.after, change.before)
             )
         averages.append((after - before)[..., output] @ change.weights)

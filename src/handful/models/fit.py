@@ -76,7 +76,7 @@ class FitSummary(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """A model with no linear predictor gives `names` and `link_values`."""
+    """A model with no linear predictor gives `names`, `link_values` and `link_gradient`."""
 
     design: ModelDesign
     parameters: Floats
@@ -95,6 +95,11 @@ class Fit:
     def names(self) -> tuple[str, ...]:
         """Of the coefficients."""
         raise NotImplementedError
+
+    @property
+    def intercepts(self) -> tuple[str, ...]:
+        """Those of the `names` that belong to no term."""
+        return ()
 
     @property
     def coefficients(self) -> Contrasts:
@@ -136,22 +141,16 @@ class Fit:
 
     def link_gradient(self, rows: Floats, parameters: Floats, output: int) -> Floats:
         """(rows, size), at one set of parameters."""
-        steps = np.diag(1e-6 * np.maximum(np.abs(parameters), 1e-3))
-        above, below = (self.link_values(rows, parameters + side * steps) for side in (1, -1))
-        return np.asarray((above - below)[..., output].T / (2 * steps.diagonal()))
+        raise NotImplementedError
 
     def contrasts(self, rows: Floats) -> Contrasts:
-        """Predictions on the link scale, output by output; if they are curved, their tangents."""
-        values = self.link_values(rows, self.parameters[None])[0].T
-        directions = np.vstack(
-            [self.link_gradient(rows, self.parameters, output) for output in range(len(values))]
-        )
-        return Contrasts(directions, values.ravel() - directions @ self.parameters)
+        """Linear predictors, set by set. Only a model that answers "means" needs them."""
+        raise NotImplementedError
 
     @property
     def contrast_sets(self) -> tuple[str, ...]:
         """If `contrasts` gives several for each row, their names."""
-        return self.outputs
+        return ()
 
     def estimable(self, rows: Floats) -> Booleans:
         return np.ones(len(rows), dtype=bool)
@@ -222,14 +221,16 @@ class LinearPredictorFit(Fit):
     absorbs_intercept: ClassVar[bool] = False
     """Whether thresholds or a baseline hazard stand in for it, so that it has no coordinate."""
 
-    @property
-    def contrast_sets(self) -> tuple[str, ...]:
-        return ()
-
     @cached_property
     def names(self) -> tuple[str, ...]:
         names, sets = self.design.frame.terms.names[self._first :], self.contrast_sets
         return tuple(f"{label}: {name}" for label in sets for name in names) if sets else names
+
+    @property
+    def intercepts(self) -> tuple[str, ...]:
+        terms = self.design.frame.terms
+        firsts = self.names[:: len(terms.names)][: len(self.contrast_sets) or 1]
+        return firsts if terms.intercept and not self.absorbs_intercept else ()
 
     @cached_property
     def coefficients(self) -> Contrasts:

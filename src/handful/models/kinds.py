@@ -1,8 +1,8 @@
 """What a family declares so that a verb can fit its model: the kind, and its methods."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cache, cached_property, partial
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
+from functools import cache, cached_property
 from typing import Any, NoReturn, cast
 
 from handful.core.errors import HandfulError
@@ -22,49 +22,32 @@ QUERIES = frozenset({"fit", "anova", "effect", "derive", "delta", "means", "conf
 that the coefficient of a plain predictor serves as its effect."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class ModelMethod(Method):
+    name: str
     infer: Callable[[Any, Options], ModelInference]
+    _: KW_ONLY
     estimator: Estimator | None = None
     """The fit that it needs. Left out, it takes the one at hand."""
     answers: frozenset[str] = QUERIES
+    measure: str = "coefficient"
+    quantity: str = "Coefficient"
+    designs: tuple[str, ...] = ()
+    run: Callable[[Estimand, Options], Finding] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "run", self._find)
 
     def inference(self, design: ModelDesign, options: Options) -> ModelInference:
         return self.infer(design.by(self.estimator).fit, options)
 
-
-def model_method(
-    name: str,
-    infer: Callable[[Any, Options], ModelInference],
-    *,
-    estimator: Estimator | None = None,
-    **described: Any,
-) -> ModelMethod:
-    """`described` holds the other fields: `title`, `assumes`, `sources`, `counterpart`, ..."""
-    return ModelMethod(
-        name=name,
-        designs=(),
-        measure="coefficient",
-        quantity="Coefficient",
-        run=partial(_run, infer, estimator),
-        infer=infer,
-        estimator=estimator,
-        **described,
-    )
+    def _find(self, estimand: Estimand, options: Options) -> Finding:
+        return estimand.find(self.inference(estimand.model, options), options)
 
 
 def no_inference(*arguments: object) -> NoReturn:
     """The estimator and inference of a kind that builds its whole result."""
     raise HandfulError("This model has no coefficients.")
-
-
-def _run(
-    infer: Callable[[Any, Options], ModelInference],
-    estimator: Estimator | None,
-    estimand: Estimand,
-    options: Options,
-) -> Finding:
-    return plain_finding(estimand.find(infer(estimand.model.by(estimator).fit, options), options))
 
 
 def plain_finding(found: Finding) -> Finding:
@@ -149,24 +132,8 @@ _LACKS = {
 
 
 def as_result(finding: Finding, question: Question, /, **others: Any) -> Result:
-    """A finding with what its question adds. What a `Result` already says of itself stands."""
-    method, options, design = question.method, question.effective_options, question.design
-    described: dict[str, Any] = {
-        "quantity": method.quantity,
-        "method": method.name,
-        "method_title": method.title,
-        "assumes": method.assumes,
-        "null": options.null,
-        "alternative": options.alternative,
-        "confidence_level": options.confidence_level,
-        "n": design.n,
-        "dropped": design.exclusions.dropped,
-        "dropped_rows": design.exclusions.dropped_rows,
-    }
-    described = {key: getattr(finding, key, None) or value for key, value in described.items()}
-    own = finding.sources if getattr(finding, "method", "") else (*method.sources, *finding.sources)
-    described["sources"] = tuple(dict.fromkeys(own or method.sources))
-    described["procedure"] = tuple(dict.fromkeys((*method.procedure, *finding.procedure)))
-    return Result.of(
-        finding, **(described | {"title": design.title, "question": question} | others)
-    )
+    """A permutation test comes as a `Result`, since what it assumes depends on what it permuted."""
+    if isinstance(finding, Result) and finding.method_title:
+        own = {name: getattr(finding, name) for name in ("method_title", "assumes", "sources")}
+        others = own | others
+    return question.result(finding, **others)

@@ -115,6 +115,8 @@ class Model(Displayable):
     """Sentences for the methods paragraph."""
     ratio: str | None = field(default=None, compare=False)
     """The effect size that is each slope's antilog, such as "odds_ratio"."""
+    intercepts: tuple[str, ...] = field(default=(), compare=False)
+    """Their names among the coefficients."""
     queries: "ModelQueries | None" = field(default=None, compare=False)
 
     @property
@@ -132,7 +134,7 @@ class Model(Displayable):
         names = [
             name
             for name, row in self.coefficients.items()
-            if name.rpartition(": ")[2] != "Intercept"
+            if name not in self.intercepts
             and (not self.ratio or row.estimate is None or self.ratio in row.effect_sizes)
         ]
         return names or list(self.coefficients)
@@ -146,9 +148,8 @@ class Model(Displayable):
     @cached_property
     def second_opinion(self) -> dict[str, SecondOpinion]:
         """Each coefficient by the robust or classical counterpart, worked out when first read."""
-        rows, slopes = self.coefficients.items(), set(self.slopes)
-        kept = {name: row for name, row in rows if name in slopes or name.endswith("Intercept")}
-        return second_opinions(Results.of(kept))
+        rows, kept = self.coefficients.items(), {*self.slopes, *self.intercepts}
+        return second_opinions(Results.of({name: row for name, row in rows if name in kept}))
 
     @recorded
     def anova(self, type: int | str = 2, **options: Any) -> Results:
@@ -179,7 +180,9 @@ class Model(Displayable):
             between: Two values or levels: the change is from the first to the second.
             at: Values at which to hold other variables, instead of averaging over them.
         """
-        return self._queries("effect").effect(variable, between, at, **options)
+        from handful.models.effects import effect
+
+        return effect(self._queries("effect"), variable, between, at, **options)
 
     @recorded
     def means(
@@ -273,7 +276,9 @@ class Model(Displayable):
                 "prediction" bounds one new observation.
             simultaneous: Cover every row at once, rather than each on its own.
         """
-        return self._queries("predict").predict(new, band, simultaneous, **options)
+        from handful.models.predictions import predict
+
+        return predict(self._queries("predict"), new, band, simultaneous, **options)
 
     @recorded
     def invert(self, y: Any, *, group: object = None, **options: Any) -> Result | Results:

@@ -1,16 +1,13 @@
 """What a fitted model is asked next: its terms, effects, means, derived values and predictions."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
-
-from handful.core.deferred import pd
 from handful.core.errors import HandfulError
 from handful.core.method import COUNTS, TESTS
-from handful.core.options import Options, check_choice, either
+from handful.core.options import Options, either
 from handful.core.question import Question
 from handful.core.result import Finding, Result
 from handful.core.results import Results
@@ -19,44 +16,18 @@ from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.matrix import Term
 from handful.data.modelling.predictors import Numeric
 from handful.models.collinearity import term_of
-from handful.models.design import Coefficient, Estimand, Judge, ModelDesign
-from handful.models.effects import effects
+from handful.models.design import Estimand, Judge, ModelDesign
 from handful.models.inference import ModelInference, notes_of
 from handful.models.kinds import ModelMethod, answering, as_result, choose
 from handful.models.model import Anova
 
 _TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 _ALWAYS = ("method", "confidence_level", "n_resamples", "rng")
-_BANDS = {
-    "confidence": "confidence interval for the {}",
-    "bootstrap": "bootstrap interval for the {}",
-    "prediction": "prediction interval for a new observation, given normal errors of one variance",
-}
-
-
-@dataclass(frozen=True)
-class Query:
-    """One query, with its method and options settled."""
-
-    verb: Verb
-    method: ModelMethod
-    options: Options
-
-    def inference(self, design: ModelDesign) -> ModelInference:
-        return self.method.inference(design, self.options)
-
-    def question(self, design: ModelDesign, title: str, judge: Judge) -> Question:
-        return Question(self.verb, Estimand(design, title, judge), self.method, self.options)
-
-    def result(self, design: ModelDesign, title: str, judge: Judge, /, **others: Any) -> Result:
-        question = self.question(design, title, judge)
-        found = judge(self.inference(design), question.effective_options)
-        return as_result(found, question, **others)
 
 
 @dataclass(frozen=True, repr=False)
 class ModelQueries:
-    """The design of each response, with the method and options that later questions inherit."""
+    """The design of each response, with a method and options: the fit's, or one query's."""
 
     verb: Verb
     designs: tuple[ModelDesign, ...]
@@ -71,6 +42,16 @@ class ModelQueries:
     def has_formula_band(self) -> bool:
         methods = self.designs[0].kind.methods
         return any("confidence" in m.answers and "bootstrap" not in m.answers for m in methods)
+
+    def inference(self, design: ModelDesign) -> ModelInference:
+        return self.method.inference(design, self.options)
+
+    def question(self, estimand: Estimand) -> Question:
+        return Question(self.verb, estimand, self.method, self.options)
+
+    def result(self, design: ModelDesign, title: str, judge: Judge, /, **others: Any) -> Result:
+        question = self.question(Estimand(design, title, judge))
+        return as_result(question.find(), question, **others)
 
     def anova(self, type: Any, **given: Any) -> Results:
         query = self.settle("anova", "anova", given, ("exact",))
@@ -96,21 +77,6 @@ class ModelQueries:
             notes=tuple(dict.fromkeys([*notes, *self._at_zero(order)])),
         )
 
-    def effect(self, variable: str, between: Any, at: Any, **given: Any) -> Result | Results:
-        as_fitted = between is None and at is None and given in ({}, {"null": self.options.null})
-        if as_fitted and (slope := self._slope(variable)):
-            return slope
-        query, rows = self.settle("effect", "effect", given, TESTS), {}
-        for design in self.designs:
-            for name, (judge, way) in effects(design.fit, variable, between, at).items():
-                subject = f"effect of {variable} on {design.response.name}"
-                way += "".join(f", at {other} = {value}" for other, value in (at or {}).items())
-                rows[design.key(name)] = query.result(
-                    design, f"E{subject[1:]}", judge, direction=way, subject=f"the {subject}"
-                )
-        target = "each class's probability" if self.designs[0].fit.outputs else "the response"
-        return one_or_all(rows, f"Average effect of {variable} on {target}: {query.method.title}")
-
     def derive(self, function: Any, **given: Any) -> Result | Results:
         from handful.models.derived import by_delta, derived
 
@@ -126,39 +92,7 @@ class ModelQueries:
         }
         return one_or_all(rows, f"{title}: {how}")
 
-    def predict(self, new: Any, band: str, simultaneous: bool, **given: Any) -> "pd.DataFrame":
-        from handful.models.predictions import new_rows, predictions
-
-        check_choice("band", band, tuple(_BANDS))
-        if not isinstance(simultaneous, bool | np.bool_):
-            raise HandfulError(f"`simultaneous` must be True or False, not {simultaneous!r:.60}.")
-        query = self.settle("predict", band, given, ())
-        if query.options.confidence_level is None and (simultaneous or band != "confidence"):
-            raise HandfulError("A band needs a `confidence_level`.")
-        table = None if new is None else new_rows(self.frame, new)
-        count = self.frame.n if table is None else len(table)
-        index = self.frame.index_for(new)
-        index = pd.RangeIndex(count) if index is None else index
-        frames = []
-        notes: list[str] = []
-        for design in self.designs:
-            found = predictions(query.inference(design), table, query.options, band, simultaneous)
-            labels = {"response": design.response.name} if len(self.designs) > 1 else {}
-            frames.append(pd.DataFrame(labels | found.columns))
-            frames[-1].index = index.repeat(len(frames[-1]) // count)
-            notes += found.notes
-        frame = pd.concat(frames) if len(frames) > 1 else frames[0]
-        described = _BANDS["bootstrap" if "bootstrap" in query.method.answers else band]
-        scope = "simultaneous" if simultaneous else "pointwise"
-        frame.attrs = {
-            "band": f"{scope} {described.format(self.designs[0].fit.target)}",
-            "method": query.method.name,
-            "confidence_level": query.options.confidence_level,
-            "notes": list(dict.fromkeys(notes)),
-        }
-        return frame
-
-    def settle(self, name: str, query: str, given: dict[str, Any], further: Iterable[str]) -> Query:
+    def settle(self, name: str, query: str, given: dict[str, Any], further: Iterable[str]) -> Self:
         """What was given to the method `name` of a `Model`, and for the rest, what the fit used."""
         allowed = (*_ALWAYS, *sorted(further))
         if unknown := [option for option in given if option not in allowed]:
@@ -174,20 +108,8 @@ class ModelQueries:
             inherited["alternative"] = fit.alternative
         if not COUNTS & given.keys():
             inherited |= {option: getattr(fit, option) for option in COUNTS & method.accepts}
-        return Query(answering(self.verb, query), method, Options.checked(**(inherited | given)))
-
-    def _slope(self, variable: str) -> Result | None:
-        """A coefficient that is an effect as it stands, with the fit's own interval."""
-        design, terms = self.designs[0], self.frame.terms
-        plain = [name for term in terms.each for name in term.predictors]
-        if "slope" not in self.method.answers or variable not in design.fit.names:
-            return None
-        if variable not in plain or not len(plain) == len(terms.each) == len(terms.sources):
-            return None
-        title = f"Effect of {variable} on {design.response.name}"
-        estimand = Coefficient(design, title, position=design.fit.names.index(variable))
-        question = Question(self.verb, estimand, self.method, self.options)
-        return as_result(question.find(), question, direction=f"per unit of {variable}")
+        options = Options.checked(**(inherited | given))
+        return replace(self, verb=answering(self.verb, query), method=method, options=options)
 
     def _anova_type(self, given: Any) -> int:
         order, design = _TYPES.get(str(given).upper()), self.designs[0]

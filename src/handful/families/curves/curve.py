@@ -21,7 +21,7 @@ from handful.families.curves.reading import curve_frame, sides_of, specification
 from handful.families.curves.result import CurveModel, completed
 from handful.models.asking import ask_model
 from handful.models.assembly import fit_model
-from handful.models.kinds import ModelKind, model_method
+from handful.models.kinds import ModelKind, ModelMethod
 from handful.models.model import Model
 
 
@@ -34,7 +34,7 @@ def _default_null(estimand: Any, options: Options) -> float | None:
 
 _ANSWERS = frozenset({"fit", "effect", "derive", "delta", "confidence"})
 _ERRORS = "the right equation, and independent, roughly normal errors"
-_method = partial(model_method, answers=_ANSWERS | {"prediction"}, default_null=_default_null)
+_method = partial(ModelMethod, answers=_ANSWERS | {"prediction"}, default_null=_default_null)
 
 POOLED = ModelKind(
     name="curve",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from handful.core.options import Options
 from handful.core.registry import Lazy
-from handful.models.kinds import ModelKind, model_method, no_inference
+from handful.models.kinds import ModelKind, ModelMethod, no_inference
 
 ASSUMES = "independent rows, from the same population as the cases to be predicted"
 
@@ -34,7 +34,7 @@ class TreeOptions(GrowthOptions):
 
 
 def _kind(name: str, title: str, source: str, options: type[Options]) -> ModelKind:
-    method = model_method(
+    method = ModelMethod(
         name,
         no_inference,
         title=title,

@@ -27,7 +27,7 @@ from handful.families.regression.glm.fit import (
 from handful.families.regression.glm.lethal_dose import BinomialModel
 from handful.families.regression.scenarios import NO_EFFECT, population
 from handful.models.design import Coefficient
-from handful.models.kinds import ModelKind, model_method
+from handful.models.kinds import ModelKind, ModelMethod
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 
 
@@ -91,7 +91,7 @@ POISSON = ModelKind(
     name="poisson",
     design="a Poisson model",
     methods=(
-        model_method(
+        ModelMethod(
             "robust",
             by_robust_profile,
             estimator=_POISSON_FINITE,
@@ -105,7 +105,7 @@ POISSON = ModelKind(
             ),
             counterpart=Counterpart("ml", "no overdispersion"),
         ),
-        model_method(
+        ModelMethod(
             "quasi-poisson",
             by_quasi_likelihood,
             estimator=_POISSON_ML,
@@ -115,7 +115,7 @@ POISSON = ModelKind(
             counterpart=Counterpart("robust", "a variance in proportion to the mean"),
             aliases=("quasi", "quasipoisson"),
         ),
-        model_method(
+        ModelMethod(
             "ml",
             partial(_as_poisson, wald=False),
             estimator=_POISSON_ML,
@@ -125,7 +125,7 @@ POISSON = ModelKind(
             counterpart=_ROBUST,
             aliases=("profile",),
         ),
-        model_method(
+        ModelMethod(
             "wald",
             partial(_as_poisson, wald=True),
             estimator=_POISSON_ML,
@@ -134,7 +134,7 @@ POISSON = ModelKind(
             sources=(_GLM, "Wald 1943"),
             counterpart=_ROBUST,
         ),
-        model_method(
+        ModelMethod(
             "firth",
             partial(_as_poisson, wald=False),
             estimator=partial(by_firth, PoissonFit),
@@ -162,7 +162,7 @@ BINOMIAL = ModelKind(
     aliases=("logistic",),
     design="a model for events out of a total",
     methods=(
-        model_method(
+        ModelMethod(
             "firth",
             partial(_as_binomial, wald=False),
             estimator=_BINOMIAL_FIRTH,
@@ -171,7 +171,7 @@ BINOMIAL = ModelKind(
             sources=("Firth 1993", "Heinze & Schemper 2002"),
             counterpart=Counterpart("wald", "a large sample"),
         ),
-        model_method(
+        ModelMethod(
             "ml",
             partial(_as_binomial, wald=False),
             estimator=_BINOMIAL_ML,
@@ -181,7 +181,7 @@ BINOMIAL = ModelKind(
             counterpart=_FIRTH,
             aliases=("profile",),
         ),
-        model_method(
+        ModelMethod(
             "wald",
             partial(_as_binomial, wald=True),
             estimator=_BINOMIAL_ML,
@@ -190,7 +190,7 @@ BINOMIAL = ModelKind(
             sources=("Cox 1958", "Wald 1943"),
             counterpart=_FIRTH,
         ),
-        model_method(
+        ModelMethod(
             "robust",
             by_robust_profile,
             estimator=partial(finite, BinomialFit),
@@ -200,7 +200,7 @@ BINOMIAL = ModelKind(
             procedure=(POISSON.methods[0].procedure[0].replace("Poisson", "binomial"),),
             counterpart=Counterpart("firth", "independent trials within a row"),
         ),
-        model_method(
+        ModelMethod(
             "quasi-binomial",
             by_quasi_likelihood,
             estimator=_BINOMIAL_ML,

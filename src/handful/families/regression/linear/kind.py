@@ -10,7 +10,7 @@ from handful.data.modelling.frame import ModelFrame
 from handful.families.regression.linear.resampling import PermutationInference, StudentizedBootstrap
 from handful.models.bootstrap import bootstrap_methods
 from handful.models.design import Estimand
-from handful.models.kinds import QUERIES, ModelKind, model_method
+from handful.models.kinds import QUERIES, ModelKind, ModelMethod
 from handful.models.least_squares import by_hc2, by_t, fit_least_squares, is_balanced
 
 _SCENARIOS = "handful.families.regression.linear.scenarios"
@@ -25,7 +25,7 @@ def _is_balanced(estimand: Estimand) -> bool:
     return is_balanced(estimand.model)
 
 
-CLASSICAL = model_method(
+CLASSICAL = ModelMethod(
     "t",
     by_t,
     estimator=fit_least_squares,
@@ -37,7 +37,7 @@ CLASSICAL = model_method(
     answers=QUERIES | {"prediction"},
     batch=partial(Lazy(f"{_SCENARIOS}:in_batch"), False),
 )
-_HC2 = model_method(
+_HC2 = ModelMethod(
     "hc2",
     by_hc2,
     title="Least squares with HC2 errors",
@@ -46,7 +46,7 @@ _HC2 = model_method(
     counterpart=Counterpart("t", "equal variances"),
     batch=partial(Lazy(f"{_SCENARIOS}:in_batch"), True),
 )
-_PERMUTATION = model_method(
+_PERMUTATION = ModelMethod(
     "permutation",
     PermutationInference,
     title="Least squares with permutation tests",

@@ -22,7 +22,7 @@ from handful.families.regression.separation import no_finite_estimate, penalty_n
 from handful.models.bootstrap import bootstrap_methods
 from handful.models.design import ModelDesign
 from handful.models.fit import LOGIT, FitSummary, LinearPredictorFit, Link, Refits
-from handful.models.kinds import ModelKind, model_method
+from handful.models.kinds import ModelKind, ModelMethod
 from handful.models.likelihood import by_profile, by_wald
 from handful.numerics.likelihood import Maximum, find_maximum, too_flat
 from handful.resampling.bootstrap.rows import tallies
@@ -169,7 +169,7 @@ LOGISTIC = ModelKind(
     name="logistic",
     design="a logistic model",
     methods=(
-        model_method(
+        ModelMethod(
             "firth",
             by_profile,
             estimator=fit_firth,
@@ -178,7 +178,7 @@ LOGISTIC = ModelKind(
             sources=("Firth 1993", "Heinze & Schemper 2002"),
             counterpart=Counterpart("wald", "a large sample"),
         ),
-        model_method(
+        ModelMethod(
             "ml",
             by_profile,
             estimator=fit_maximum_likelihood,
@@ -187,7 +187,7 @@ LOGISTIC = ModelKind(
             sources=("Cox 1958",),
             counterpart=_FIRTH,
         ),
-        model_method(
+        ModelMethod(
             "wald",
             by_wald,
             estimator=fit_maximum_likelihood,

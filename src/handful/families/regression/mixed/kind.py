@@ -10,7 +10,7 @@ from handful.core.registry import Lazy
 from handful.data.modelling.frame import ModelFrame
 from handful.families.regression.mixed.result import MixedModel
 from handful.models.bootstrap import bootstrap_methods
-from handful.models.kinds import QUERIES, ModelKind, model_method
+from handful.models.kinds import QUERIES, ModelKind, ModelMethod
 from handful.models.mixed.fit import fit_mixed
 from handful.models.mixed.inference import by_cr2, by_kenward_roger, by_satterthwaite
 
@@ -27,7 +27,7 @@ def _has_random_terms(frame: ModelFrame, given: Mapping[str, Any]) -> bool:
     return bool(frame.random) and not frame.response.levels
 
 
-_KENWARD_ROGER = model_method(
+_KENWARD_ROGER = ModelMethod(
     "kenward-roger",
     by_kenward_roger,
     title="REML with Kenward-Roger tests",
@@ -38,7 +38,7 @@ _KENWARD_ROGER = model_method(
     answers=QUERIES | {"prediction"},
     batch=partial(Lazy(f"{_SCENARIOS}:in_batch"), "kenward-roger"),
 )
-_SATTERTHWAITE = model_method(
+_SATTERTHWAITE = ModelMethod(
     "satterthwaite",
     by_satterthwaite,
     title="REML with Satterthwaite's degrees of freedom",
@@ -48,7 +48,7 @@ _SATTERTHWAITE = model_method(
     answers=QUERIES | {"prediction"},
     batch=partial(Lazy(f"{_SCENARIOS}:in_batch"), "satterthwaite"),
 )
-_CR2 = model_method(
+_CR2 = ModelMethod(
     "cr2",
     by_cr2,
     title="REML with cluster-robust CR2 errors",

@@ -26,7 +26,7 @@ from handful.families.regression.separation import (
 from handful.models.basis import Basis
 from handful.models.design import Estimand, ModelDesign
 from handful.models.fit import LOGIT, Contrasts, FitSummary, LinearPredictorFit, Link
-from handful.models.kinds import ModelKind, model_method
+from handful.models.kinds import ModelKind, ModelMethod
 from handful.models.likelihood import by_profile, by_wald
 from handful.numerics.likelihood import Maximum, find_maximum, too_flat
 
@@ -176,7 +176,7 @@ ORDINAL = ModelKind(
     aliases=("proportional-odds", "polr"),
     design="an ordinal model",
     methods=(
-        model_method(
+        ModelMethod(
             "firth",
             by_profile,
             estimator=fit_firth,
@@ -187,7 +187,7 @@ ORDINAL = ModelKind(
             default_for=_needs_penalty,
             counterpart=Counterpart("ml", "a large sample"),
         ),
-        model_method(
+        ModelMethod(
             "ml",
             by_profile,
             estimator=fit_maximum_likelihood,
@@ -197,7 +197,7 @@ ORDINAL = ModelKind(
             counterpart=_FIRTH,
             aliases=("profile",),
         ),
-        model_method(
+        ModelMethod(
             "wald",
             by_wald,
             estimator=fit_maximum_likelihood,

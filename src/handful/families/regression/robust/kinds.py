@@ -11,7 +11,7 @@ from handful.core.registry import Lazy
 from handful.families.regression.linear.kind import CLASSICAL
 from handful.families.regression.robust.lines import LineInference
 from handful.models.bootstrap import bootstrap_methods
-from handful.models.kinds import ModelKind, ModelMethod, model_method
+from handful.models.kinds import ModelKind, ModelMethod
 from handful.models.model import Model
 
 _ABSOLUTE = "handful.families.regression.robust.absolute_lines"
@@ -40,7 +40,7 @@ class MeanSlopeOptions(Options):
 def _method(name: str, find: Any, title: str, source: str, **others: Any) -> ModelMethod:
     described: dict[str, Any] = {"assumes": _ALIKE, "answers": frozenset({"fit", "slope"})} | others
     infer = partial(LineInference, find=find)
-    return model_method(name, infer, title=title, sources=(source,), **described)
+    return ModelMethod(name, infer, title=title, sources=(source,), **described)
 
 
 def _kind(

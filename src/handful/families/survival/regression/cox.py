@@ -22,7 +22,7 @@ from handful.families.survival.regression.result import EventModel
 from handful.families.survival.risk_sets import RiskSets
 from handful.models.design import ModelDesign
 from handful.models.fit import LOG, FitSummary, LinearPredictorFit, Link
-from handful.models.kinds import QUERIES, ModelKind, model_method
+from handful.models.kinds import QUERIES, ModelKind, ModelMethod
 from handful.models.likelihood import by_profile, by_wald
 from handful.numerics.likelihood import Maximum
 
@@ -106,7 +106,7 @@ COX = ModelKind(
     name="cox",
     design="Cox's model",
     methods=(
-        model_method(
+        ModelMethod(
             "firth",
             by_profile,
             estimator=fit_firth,
@@ -116,7 +116,7 @@ COX = ModelKind(
             counterpart=Counterpart("wald", "many events"),
             **_SHARED,
         ),
-        model_method(
+        ModelMethod(
             "ml",
             by_profile,
             estimator=fit_maximum_likelihood,
@@ -126,7 +126,7 @@ COX = ModelKind(
             counterpart=_FIRTH,
             **_SHARED,
         ),
-        model_method(
+        ModelMethod(
             "wald",
             by_wald,
             estimator=fit_maximum_likelihood,

@@ -28,7 +28,7 @@ from handful.families.survival.regression.outcome import (
 from handful.families.survival.regression.result import LifetimeModel, checked_shares
 from handful.models.design import ModelDesign
 from handful.models.fit import LOG, Contrasts, FitSummary, LinearPredictorFit, Link
-from handful.models.kinds import ModelKind, model_method
+from handful.models.kinds import ModelKind, ModelMethod
 from handful.models.likelihood import LikelihoodInference, by_profile, by_wald
 from handful.numerics.likelihood import Maximum, find_maximum
 
@@ -151,7 +151,7 @@ def _kind(name: str, called: str, errors: LogTimeErrors) -> ModelKind:
         name=name,
         design=f"a {called} model",
         methods=(
-            model_method(
+            ModelMethod(
                 "profile",
                 by_profile_t,
                 title=f"{title} with profile intervals",
@@ -163,7 +163,7 @@ def _kind(name: str, called: str, errors: LogTimeErrors) -> ModelKind:
                     "degrees of freedom, rather than to the normal distribution.",
                 ),
             ),
-            model_method(
+            ModelMethod(
                 "ml",
                 by_profile,
                 title=f"{title} with large-sample profile intervals",
@@ -171,7 +171,7 @@ def _kind(name: str, called: str, errors: LogTimeErrors) -> ModelKind:
                 sources=sources,
                 counterpart=robust,
             ),
-            model_method(
+            ModelMethod(
                 "wald",
                 by_wald,
                 title=f"{title} with Wald errors",
