@@ -1,1 +1,0 @@
-"""Inference for fitted models: coefficients, terms, effects, derived values and predictions."""
