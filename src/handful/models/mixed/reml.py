@@ -10,7 +10,7 @@ from handful.core.errors import HandfulError
 from handful.core.types import Floats
 from handful.models.basis import ROUNDING
 from handful.models.mixed.criterion import Solution, covariances, solve
-from handful.models.mixed.search import LEAST_VARIANCE, eigenvectors, minimise
+from handful.models.mixed.search import minimise
 from handful.models.mixed.structure import BlockStack, Structure
 
 _CELLS_PER_BATCH = 60_000
@@ -62,7 +62,7 @@ class RemlFit:
 
     @property
     def residual_variance(self) -> Floats:
-        return self.solution.point.theta[:, -1] * self.unit**2 * self.structure.residual
+        return self.solution.point.theta[:, -1] * self.unit**2
 
     @cached_property
     def covariances(self) -> list[Floats]:
@@ -97,9 +97,7 @@ def check_model(structure: Structure, x: Floats, y: Floats) -> tuple[list[BlockS
     if structure.lacks_variation():
         raise Unidentified
     _, unit, scaled = _standardised(x, y[None])
-    left, df = scaled[0], len(y) - x.shape[1]
-    if structure.residual:
-        left, df = within_residuals(structure, x, left)
+    left, df = within_residuals(structure, x, scaled[0])
     if df <= 0:
         raise NoResidual
     if np.abs(left).max() <= max(10 * ROUNDING * np.abs(y).max() / unit[0], _LEAST_RESIDUAL):
@@ -114,10 +112,6 @@ def fit_reml(structure: Structure, x: Floats, y: Floats) -> RemlFit:
     stacks, df = check_model(structure, x, y)
     shift, unit, _ = _standardised(x, y[None])
     solution = solve(minimise(structure, stacks, df), stacks, df)
-    if not structure.residual:
-        roots = eigenvectors(structure, solution.point.theta)[1]
-        if roots.min() ** 2 < 1e4 * LEAST_VARIANCE * roots.max() ** 2:
-            raise Unidentified
     return RemlFit(structure, stacks, solution, shift, unit)
 
 

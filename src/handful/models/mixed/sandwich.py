@@ -1,7 +1,7 @@
 """Cluster-robust (CR2) errors for a REML fit, which hold if its covariance is the wrong one.
 
-The correction and its degrees of freedom are Bell & McCaffrey's (2002), applied to the whitened
-rows, and the F test is Pustejovsky & Tipton's (2018). Only each block's cross-products are needed.
+The correction is applied to the whitened rows, and the F test is Pustejovsky & Tipton's (2018).
+Only each block's cross-products are needed.
 """
 
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Floats
+from handful.models.clusters import Clusters
 from handful.models.mixed.approximations import FTest
 from handful.models.mixed.criterion import covariances
 from handful.models.mixed.reml import RemlFit
@@ -26,10 +27,7 @@ class Sandwich:
     """
 
     fit: RemlFit
-    leverages: Floats
-    """(data sets, blocks, width, width): each block's share of the information."""
-    corrected: Floats
-    """Each of those, times the inverse root of its complement."""
+    clusters: Clusters
     meat: Floats
 
     @classmethod
@@ -38,14 +36,12 @@ class Sandwich:
         information, scores = _block_products(fit, x, ys - fit.coefficients @ x.T)
         root = (fit.root / fit.unit[:, None, None])[:, None]
         shares, axes = np.linalg.eigh(root.mT @ information @ root)
-        shares = shares * (shares < 1 - _LONE)
-        inflation = (shares > 0) / np.sqrt(1 - shares)
+        shares = np.where(shares < 1 - _LONE, shares.clip(0), 1.0)
+        # Any rows with a block's cross-products serve as its own, and these are already turned.
+        clusters = Clusters(shares, np.eye(x.shape[1]), np.sqrt(shares)[..., None] * axes.mT)
         along = ((scores / fit.unit[:, None, None])[..., None, :] @ root @ axes)[..., 0, :]
-        scores = np.vecdot(axes, (along * inflation)[..., None, :])
-        leverages, corrected = (
-            axes * values[..., None, :] @ axes.mT for values in (shares, shares * inflation)
-        )
-        return cls(fit, leverages, corrected, scores.mT @ scores)
+        scores = np.vecdot(axes, (along * clusters.inflation)[..., None, :])
+        return cls(fit, clusters, scores.mT @ scores)
 
     @property
     def covariance(self) -> Floats:
@@ -55,7 +51,7 @@ class Sandwich:
         weights = directions @ self.fit.root
         variances = np.vecdot(weights @ self.meat, weights)
         units = weights / np.maximum(np.linalg.norm(weights, axis=2, keepdims=True), 1e-300)
-        df = np.stack([self._wishart_df(unit[..., None]) for unit in units.swapaxes(0, 1)], axis=1)
+        df = np.stack([self._df(unit[..., None]) for unit in units.swapaxes(0, 1)], axis=1)
         usable = (df > 0) & (variances > _LONE**2 * np.vecdot(weights, weights))
         return np.sqrt(np.where(usable, variances, np.nan)), df
 
@@ -64,28 +60,15 @@ class Sandwich:
         _check_size((size * span.shape[1]) ** 2)
         values = np.linalg.solve(triangle.mT, (self.fit.coefficients @ directions.T)[..., None])
         variances, axes = np.linalg.eigh(span.mT @ self.meat @ span)
-        df = self._wishart_df(span) - size + 1
+        df = self._df(span) - size + 1
         usable = (df > 1 - 1e-6) & (variances[:, 0] > _LONE**1.5 * np.maximum(variances[:, -1], 1))
         wald = np.sum((values.mT @ axes)[:, 0] ** 2 / np.maximum(variances, 1e-100), axis=1)
         scale = np.where(usable, df, np.nan) / (df + size - 1)
         return FTest(scale * wald / size, df, scale)
 
-    def _wishart_df(self, span: Floats) -> Floats:
-        """From the summed variances of the estimate's entries, were the fit's covariance right."""
-        count, width, size = span.shape
-        own = span.mT[:, None] @ self.leverages @ span[:, None]
-        spilled = self.corrected @ span[:, None]
-        flat = spilled.reshape(count, -1, width * size)
-        moments = (flat.mT @ flat).reshape(count, width, size, width, size)
-        total = np.sum(moments * (moments + moments.swapaxes(2, 4)), axis=(1, 2, 3, 4))
-        total += _spread(own) - _spread(spilled.mT @ spilled)
-        whole = np.einsum("sbii->s", own) > size - 1e-6
-        return np.where(whole, size * (size + 1) / np.maximum(total, 1e-12), np.nan)
-
-
-def _spread(matrices: Floats) -> Floats:
-    traces = np.einsum("sbii->sb", matrices)
-    return np.asarray(np.sum(matrices**2, axis=(1, 2, 3)) + np.vecdot(traces, traces))
+    def _df(self, span: Floats) -> Floats:
+        lone = self.clusters.relies_on_one(span.mT, 1e-6).any(axis=1)
+        return np.where(lone, np.nan, self.clusters.df(span))
 
 
 def _block_products(fit: RemlFit, x: Floats, residuals: Floats) -> tuple[Floats, Floats]:
@@ -94,7 +77,7 @@ def _block_products(fit: RemlFit, x: Floats, residuals: Floats) -> tuple[Floats,
     inside, outside = structure.split(np.column_stack([x, residuals.T]))
     sums = np.zeros((structure.labels.max() + 1, width, outside.shape[1]))
     np.add.at(sums, structure.labels, outside[:, :width, None] * outside[:, None])
-    precision = 1 / theta[:, -1] if structure.residual else np.zeros(len(theta))
+    precision = 1 / theta[:, -1]
     information = sums[..., :width] * precision[:, None, None, None]
     scores = np.moveaxis(sums[..., width:] * precision, -1, 0)
     for blocks, stack, values in zip(structure.blocks, fit.stacks, inside, strict=False):

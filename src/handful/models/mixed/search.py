@@ -23,7 +23,7 @@ _CONVERGED = 1e-10  # the fall in deviance that the next step promises
 _MERGED = 0.5  # twice the squared distance, in standard errors
 _FLAT = 1e-9
 _ZERO = 1e-8  # of the residual variance
-LEAST_VARIANCE = 1e-14  # of the largest, where a covariance must stay invertible
+_LEAST_RESIDUAL = 1e-14  # of the largest variance, so that the covariance stays invertible
 
 
 class Chart(NamedTuple):
@@ -44,14 +44,12 @@ def minimise(structure: Structure, stacks: Sequence[BlockStack], df: Floats) -> 
     theta, deviance = _descend(structure, theta, sets, stacks, df)
     order = np.lexsort([deviance, sets])
     best = theta[order[np.searchsorted(sets[order], np.arange(len(df)))]]
-    if not structure.residual:
-        return best
-    axes, roots = eigenvectors(structure, best)
+    axes, roots = _eigenvectors(structure, best)
     factor = axes * (roots * (roots**2 > _ZERO * best[:, -1:]))[:, None]
     return structure.parameters.vector(factor @ factor.mT)
 
 
-def eigenvectors(structure: Structure, theta: Floats) -> tuple[Floats, Floats]:
+def _eigenvectors(structure: Structure, theta: Floats) -> tuple[Floats, Floats]:
     """Of each covariance matrix, with the roots of its eigenvalues, the largest first."""
     matrix = structure.parameters.matrix(theta)
     values, axes = matrix.diagonal(0, 1, 2).copy(), np.zeros_like(matrix) + np.eye(matrix.shape[1])
@@ -65,7 +63,7 @@ def eigenvectors(structure: Structure, theta: Floats) -> tuple[Floats, Floats]:
 def chart_at(structure: Structure, point: Point) -> Chart:
     parameters = structure.parameters
     rows, columns = parameters.rows, parameters.columns
-    axes, roots = eigenvectors(structure, point.theta)
+    axes, roots = _eigenvectors(structure, point.theta)
     first, second = axes[:, rows], axes[:, columns]
     jacobian = first[..., rows] * second[..., columns] + second[..., rows] * first[..., columns]
     jacobian *= roots[:, None, columns]
@@ -122,9 +120,7 @@ def _newton_step(structure: Structure, point: Point, lengths: Floats) -> tuple[F
     factor[:, parameters.rows, parameters.columns] += np.vecdot(directions, steps[:, None]) / scales
     factor = axes @ factor
     theta = parameters.vector(factor @ factor.mT)
-    floored = slice(-1 if structure.residual else 0, None)
-    least = LEAST_VARIANCE * theta.max(axis=1, keepdims=True)
-    theta[:, floored] += least * parameters.identity[floored]
+    theta[:, -1] += _LEAST_RESIDUAL * theta.max(axis=1)
     return theta, converged
 
 
@@ -139,7 +135,7 @@ def _starts(
         steps = sum(stack.values.size * (8 + sum(stack.values.shape[2:])) for stack in stacks)
         affordable = 2 ** int(np.log2(max(_SAMPLING_STEPS / steps, 1)))
         count = min(32 if single_ratio else _MAX_SAMPLES, affordable)
-    if count < 8 or not structure.residual:
+    if count < 8:
         return _scored(structure, stacks, df), np.arange(len(df))
     samples, neighbours = _samples(structure.parameters.sizes, count)
     sets = np.repeat(np.arange(len(df)), len(samples))
@@ -159,7 +155,7 @@ def _scored(structure: Structure, stacks: Sequence[BlockStack], df: Floats) -> F
     parameters = structure.parameters
     point = solve(np.tile(parameters.identity, (len(df), 1)), stacks, df).point
     step = np.linalg.pinv(point.information, hermitian=True) @ point.gradient[..., None]
-    axes, roots = eigenvectors(structure, point.theta - step[..., 0])
+    axes, roots = _eigenvectors(structure, point.theta - step[..., 0])
     least = 1e-3 * np.where(roots > 0, roots**2, point.theta[:, -1:]).min(axis=1, keepdims=True)
     return _from_eigen(parameters, axes, np.maximum(roots**2, least))
 

@@ -100,19 +100,13 @@ class BlockStack(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """Independent groupings, and if `residual`, an independent error of one variance."""
+    """Independent groupings, and an independent error of one variance."""
 
     groupings: Sequence[Grouping]
-    residual: bool = True
 
     @classmethod
     def random_intercept(cls, subjects: Integers) -> "Structure":
         return cls([Grouping(subjects, np.ones((len(subjects), 1)))])
-
-    @classmethod
-    def unstructured(cls, subjects: Integers, occasions: Integers) -> "Structure":
-        """Any covariance among occasions. A subject has at most one row for each."""
-        return cls([Grouping(subjects, np.eye(occasions.max() + 1)[occasions])], residual=False)
 
     @classmethod
     def of_terms(cls, terms: Sequence[RandomEffects]) -> "Structure":
@@ -135,7 +129,7 @@ class Structure:
     @cached_property
     def parameters(self) -> Covariances:
         sizes = tuple(grouping.columns.shape[1] for grouping in self.groupings)
-        return parameters_of((*sizes, 1) if self.residual else sizes)
+        return parameters_of((*sizes, 1))
 
     @cached_property
     def scalings(self) -> list[Floats]:
@@ -234,8 +228,6 @@ class Structure:
             for blocks, values in zip(self.blocks, inside, strict=True)
             for own in [copies[:, blocks.labels]]
         ]
-        if not self.residual:
-            return stacks
         root = triangle(joined(outside, copies[:, self.labels, None]))
         size = root.shape[1]
         derivatives = np.zeros((len(self.parameters.rows), 1, size, size))
@@ -260,7 +252,7 @@ class Structure:
             )
             for slot in range(self.entries[0].shape[1])
         ]
-        by_slot += [identity * real[..., None]] if self.residual else []
+        by_slot.append(identity * real[..., None])
         derivatives = np.empty((len(self.parameters.rows), *gram.shape))
         for at, (i, j) in enumerate(
             zip(self.parameters.rows, self.parameters.columns, strict=True)

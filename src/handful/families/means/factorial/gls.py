@@ -16,8 +16,14 @@ from handful.core.types import Floats, Integers
 from handful.families.means.factorial.design import Comparison
 from handful.families.means.factorial.methods import MAX_GLS_SIZE, gls_size
 from handful.families.means.factorial.repeated import Occasions, SplitPlot
-from handful.families.means.factorial.strata import Stratum, StratumFit, squared_gram
-from handful.models.basis import LONE
+from handful.families.means.factorial.strata import (
+    Members,
+    Stratum,
+    StratumFit,
+    box_f,
+    satterthwaite_df,
+)
+from handful.models.clusters import Clusters
 from handful.numerics.means import Estimate
 from handful.numerics.oneway import f_inference
 
@@ -60,24 +66,6 @@ class Whitened:
         values = (tables.swapaxes(0, 1) @ self.whitening.mT).swapaxes(0, 1)
         coordinates = np.tensordot(values, self.q, 2)
         return coordinates, values - np.tensordot(coordinates, self.q, (1, 2))
-
-    def influence(self, directions: Floats) -> Floats:
-        """(subjects, occasions, directions): CR2 weights; 0 for what rests on one subject."""
-        leverages, axes = np.linalg.eigh(self.q @ self.q.mT)
-        turned, lone = axes.mT @ self.q @ directions.T, leverages >= 1 - LONE
-        shown = np.sum(turned[lone] ** 2, axis=0) <= LONE * np.vecdot(directions, directions)
-        roots = ~lone / np.sqrt(np.maximum(1 - leverages, LONE))
-        return np.asarray((axes * roots[:, None]) @ turned * shown)
-
-    def expected_df(self, influence: Floats, subjects: Integers | slice) -> Floats:
-        """Bell and McCaffrey's, for these subjects' part in each direction's variance."""
-        found = []
-        for weights in np.moveaxis(influence[subjects], -1, 0):
-            own, fitted = np.vecdot(weights, weights), (weights[:, None] @ self.q[subjects])[:, 0]
-            lost = np.vecdot(fitted, fitted)
-            spread = own @ (own - 2 * lost) + squared_gram(fitted)
-            found.append(np.sum(own - lost) ** 2 / spread if spread > 0 else np.inf)
-        return np.maximum(found, 1.0)
 
 
 class Generalised(SplitPlot):
@@ -124,8 +112,7 @@ class Generalised(SplitPlot):
         ]
 
     @cached_property
-    def _members(self) -> list[tuple[Integers, float]]:
-        """For each group, its subjects and the degrees of freedom of their covariance."""
+    def _members(self) -> Members:
         cells, dfs = self.occasions.people.cells, np.bincount(self.model.groups, self.model.freedom)
         times = self.occasions.shape[1]
         return [(np.flatnonzero(cells == g), df / times) for g, df in enumerate(dfs) if df]
@@ -136,13 +123,13 @@ class Generalised(SplitPlot):
         floors = self.ordinary.noise.reshape(-1, 1, 1) * np.linalg.norm(directions, axis=1)
         parts = []
         for whitened, some in self._chosen:
-            turned = np.linalg.solve(whitened.r.T, np.nan_to_num(directions).T).T
+            turned = np.linalg.solve(whitened.r.T, np.nan_to_num(directions).T).T.astype(float)
             coordinates, residuals = whitened.fit(self._residuals[some])
-            influence = whitened.influence(np.asarray(turned, float))
-            scores = (residuals.swapaxes(0, 1) @ influence).swapaxes(0, 1)
+            clusters = Clusters.of(whitened.q)
+            scores = clusters.scores(residuals, turned) * ~clusters.relies_on_one(turned)
             scores *= np.linalg.norm(scores, axis=1, keepdims=True) > floors[some]
             values = ordinary[some] + coordinates @ turned.T
-            parts.append(np.array(summarise(values, scores, whitened, influence)))
+            parts.append(np.array(summarise(values, scores, clusters, turned)))
         order = np.argsort(np.concatenate([some for _, some in self._chosen]))
         found = np.concatenate(parts, axis=1)[:, order]
         return found.reshape(3, *self.design.values.shape[:-1], *found.shape[2:])
@@ -150,22 +137,19 @@ class Generalised(SplitPlot):
     def test(self, term: str) -> Inference:
         return f_inference(*self._each(self.model.tested(term), self._box))
 
-    def _box(self, values: Floats, scores: Floats, _: Whitened, weights: Floats) -> list[Floats]:
-        total = np.sum(scores**2, axis=(1, 2)) * weights.any(axis=(0, 1)).all()
-        scores = scores / np.sqrt(total)[:, None, None]
-        spread = sum(squared_gram(scores[:, some]) / df for some, df in self._members)
-        return [np.sum(values**2, 1) / total, 1 / squared_gram(scores), 1 / (spread + 0 * total)]
+    def _box(
+        self, values: Floats, scores: Floats, clusters: Clusters, directions: Floats
+    ) -> Sequence[Floats]:
+        return box_f(values, scores * (not clusters.relies_on_one(directions).any()), self._members)
 
     def _welch(
-        self, values: Floats, scores: Floats, fit: Whitened, weights: Floats
-    ) -> list[Floats]:
-        total = np.sum(scores**2, axis=1)
-        spread = sum(
-            (np.sum(scores[:, some] ** 2, axis=1) / total) ** 2 / fit.expected_df(weights, some)
-            for some, _ in self._members
-        )
-        df = np.minimum(1 / (spread + 0 * total), fit.expected_df(weights, slice(None)))
-        return [values, np.sqrt(total), df]
+        self, values: Floats, scores: Floats, clusters: Clusters, directions: Floats
+    ) -> Sequence[Floats]:
+        def expected(among: Integers | slice) -> Floats:
+            return np.maximum([clusters.df(each[:, None], among) for each in directions], 1.0)
+
+        df = satterthwaite_df(scores, [(some, expected(some)) for some, _ in self._members])
+        return values, np.linalg.norm(scores, axis=1), np.minimum(df, expected(slice(None)))
 
     def _estimates(self, rows: Floats) -> Estimate:
         rows = np.pad(rows, [(0, 0), (0, self.model.matrix.shape[1] - rows.shape[1])])

@@ -21,7 +21,8 @@ from handful.data.modelling.predictors import polynomial_contrasts
 from handful.families.means.factorial.analyses import Classical, Squares, unpooled_test
 from handful.families.means.factorial.design import Comparison, Factorial, combined
 from handful.families.means.factorial.layout import FactorialLayout
-from handful.families.means.factorial.strata import Stratum, StratumFit, squared_gram
+from handful.families.means.factorial.strata import Stratum, StratumFit
+from handful.models.clusters import squared_gram
 from handful.numerics.means import Estimate
 
 _MAX_TABLE = 40_000_000  # subjects times occasions times columns

@@ -6,15 +6,19 @@ Subjects are absorbed by centring rather than given columns, so the work is line
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from handful.core.method import Inference
 from handful.core.types import Booleans, Floats, Integers, Numbers
 from handful.models.basis import LONE, ROUNDING, Basis, added_span, orthonormalise
+from handful.models.clusters import Clusters, squared_gram
 from handful.numerics.means import Estimate
 from handful.numerics.oneway import f_inference
+
+Members: TypeAlias = Sequence[tuple[Integers, Numbers]]
+"""For each group, its subjects and the degrees of freedom of their covariance."""
 
 _NEGLIGIBLE = 1e-11
 # For a small group's size, that of the other from which adjusted Welch tests err over 7.5%.
@@ -129,31 +133,11 @@ class Stratum:
         return slots
 
     @cached_property
-    def _hat(self) -> tuple[Floats, Floats, Floats]:
-        """Each subject's block of the hat matrix: its eigenvalues, axes, and basis along them."""
-        q = self.basis.q[self.slots] * (self.slots >= 0)[..., None]
-        leverages, axes = np.linalg.eigh(q @ q.mT)
-        return leverages, axes, axes.mT @ q
+    def clusters(self) -> Clusters:
+        return Clusters.of(self.basis.q[self.slots] * (self.slots >= 0)[..., None])
 
     @cached_property
-    def inflated(self) -> Floats:
-        """(subjects, rows, rank): the basis times (I - hat)^(-1/2), which makes errors CR2.
-
-        With one row to a subject they are HC2 (Bell & McCaffrey 2002).
-        """
-        leverages, axes, turned = self._hat
-        roots = (leverages < 1 - LONE) / np.sqrt(np.maximum(1 - leverages, LONE))
-        return np.asarray((axes * roots[:, None]) @ turned)
-
-    def relies_on_one(self, directions: Floats) -> Booleans:
-        """Whether each rests in part on one subject alone, whose error no residual shows."""
-        leverages, _, turned = self._hat
-        shares = np.sum((directions @ turned[leverages >= 1 - LONE].T) ** 2, axis=1)
-        return np.asarray(shares > LONE * np.vecdot(directions, directions))
-
-    @cached_property
-    def members(self) -> list[tuple[Integers, float]]:
-        """For each group, its subjects and the degrees of freedom of their covariance."""
+    def members(self) -> Members:
         each = self.slots.shape[1] - (self.subjects is not None)
         of_subjects, dfs = self.groups[self.slots[:, 0]], np.bincount(self.groups, self.freedom)
         return [(np.flatnonzero(of_subjects == g), df / each) for g, df in enumerate(dfs) if df]
@@ -205,40 +189,38 @@ class StratumFit(NamedTuple):
 
     def unpooled(self, directions: Floats) -> Estimate:
         """With Satterthwaite's degrees of freedom. For two cells this is Welch's t."""
-        squares = self.scores(directions) ** 2
-        total = squares.sum(axis=-2)
-        spread = sum(
-            (squares[..., some, :].sum(axis=-2) / total) ** 2 / df
-            for some, df in self.stratum.members
-        )
-        errors = np.sqrt(total) * ~self.stratum.relies_on_one(directions)
+        stratum, scores = self.stratum, self.scores(directions)
+        errors = np.linalg.norm(scores, axis=-2) * ~stratum.clusters.relies_on_one(directions)
         errors *= errors > self.noise * np.linalg.norm(directions, axis=1)
-        df = np.minimum(1 / (spread + 0 * total), self.stratum.cautious_df(directions))
+        df = np.minimum(satterthwaite_df(scores, stratum.members), stratum.cautious_df(directions))
         return Estimate(self.along(directions), errors, df)
 
     def anova_type(self, term: str, further: Numbers = 0.0) -> Inference:
-        """Box's approximation, as Brunner, Dette & Munk (1997) apply it.
-
-        `further` adds to each subject's part in the error.
-        """
+        """`further` adds to each subject's part in the error."""
         directions = self.stratum.tested(term)
         scores = self.scores(directions) + further
-        total = np.sum(scores**2, axis=(-2, -1))
-        total = total * (total > (self.noise[..., 0] * np.linalg.norm(directions)) ** 2)
-        total = total * (not self.stratum.relies_on_one(directions).any())
-        scores = scores / np.sqrt(total)[..., None, None]
-        spread = sum(squared_gram(scores[..., some, :]) / df for some, df in self.stratum.members)
-        statistic = np.sum(self.along(directions) ** 2, axis=-1) / total
-        return f_inference(statistic, 1 / squared_gram(scores), 1 / (spread + 0 * total))
+        noise = self.noise[..., None] * np.linalg.norm(directions)
+        scores *= np.linalg.norm(scores, axis=(-2, -1), keepdims=True) > noise
+        scores *= not self.stratum.clusters.relies_on_one(directions).any()
+        return f_inference(*box_f(self.along(directions), scores, self.stratum.members))
 
     def scores(self, directions: Floats) -> Floats:
-        """(subjects, directions): each subject's part in the error of each."""
+        """(subjects, directions): each subject's part in the CR2 error of each."""
         slots = self.stratum.slots
-        residuals = (self.residuals[..., slots] * (slots >= 0))[..., None, :]
-        return np.asarray(residuals @ (self.stratum.inflated @ directions.T))[..., 0, :]
+        return self.stratum.clusters.scores(self.residuals[..., slots] * (slots >= 0), directions)
 
 
-def squared_gram(matrix: Floats) -> Numbers:
-    """The trace of the square of `matrix.T @ matrix`."""
-    gram = matrix.mT @ matrix if matrix.shape[-2] > matrix.shape[-1] else matrix @ matrix.mT
-    return np.sum(gram**2, axis=(-2, -1))
+def satterthwaite_df(scores: Floats, members: Members) -> Numbers:
+    """For each direction's variance, which is a sum over the groups."""
+    squares = scores**2
+    total = squares.sum(axis=-2)
+    spread = sum((squares[..., some, :].sum(axis=-2) / total) ** 2 / df for some, df in members)
+    return 1 / (spread + 0 * total)
+
+
+def box_f(values: Floats, scores: Floats, members: Members) -> tuple[Numbers, Numbers, Numbers]:
+    """F and its df by Box's approximation, as Brunner, Dette & Munk (1997) apply it."""
+    total = np.sum(scores**2, axis=(-2, -1))
+    scores = scores / np.sqrt(total)[..., None, None]
+    spread = sum(squared_gram(scores[..., some, :]) / df for some, df in members)
+    return np.sum(values**2, axis=-1) / total, 1 / squared_gram(scores), 1 / (spread + 0 * total)
