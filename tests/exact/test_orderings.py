@@ -17,11 +17,12 @@ from handful.exact.orderings.concordance import (
     plan_concordance,
     share_of_concordance,
 )
-from handful.exact.orderings.pairing import pair_up, run_lengths
+from handful.exact.orderings.pairing import pair_up
 from handful.exact.orderings.product_cost import plan_products
 from handful.exact.orderings.products import share_of_products
 from handful.exact.orderings.squares import share_of_squares
 from handful.exact.orderings.symmetry import distinct_permutations, list_permutations
+from handful.numerics.ranks import run_lengths
 from handful.numerics.tails import tails_beyond
 
 ALTERNATIVES = st.sampled_from(["two-sided", "less", "greater"])

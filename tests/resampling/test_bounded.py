@@ -1,7 +1,5 @@
 """Counting on rounded values: the bounds enclose the exact p, and the answer is close to it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from pytest import approx
@@ -38,11 +36,8 @@ def test_the_bounds_enclose_the_exact_p_on_any_grid(seed):
     exact = random_test(seed)
     problem = MeanProblem(exact.question.design, exact.question.effective_options)
     for scale in (2**38, 2**43, 2**47):
-        null = problem.sums.rounded_null(round(problem.shift), 1, scale)
-        low, high = (
-            replace(null, arrangements=bound).pvalue(problem.shift, exact.alternative)
-            for bound in null.arrangements.bounds()
-        )
+        lower, _, upper = problem.sums.rounded_nulls(round(problem.shift), 1, scale)
+        low, high = (bound.pvalue(problem.shift, exact.alternative) for bound in (lower, upper))
         assert low <= exact.pvalue * (1 + 1e-12) and exact.pvalue <= high * (1 + 1e-12)
 
 

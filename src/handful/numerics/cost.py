@@ -5,12 +5,15 @@ Predictions are in seconds of a 2.5 GHz core.
 """
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TypeVar
 
 from handful.core.errors import HandfulError
+
+Plan = TypeVar("Plan")
 
 GIGABYTE = 1e9
 
@@ -62,6 +65,11 @@ def budget(exact: bool | None) -> Cost:
     return _least(CEILING if exact else AFFORDABLE, _allowance.get())
 
 
+def shared_budget(exact: bool | None, counts: float) -> AbstractContextManager[None]:
+    """Within the block, this many counts together get the time that one would."""
+    return allowance(budget(exact).times(1 / max(counts, 1)))
+
+
 def should_count(cost: Cost, exact: bool | None, what: str) -> bool:
     """Apply the `exact` option to a count of `what`, such as "all 1.2e+17 splits"."""
     limit = budget(exact)
@@ -75,11 +83,9 @@ def should_count(cost: Cost, exact: bool | None, what: str) -> bool:
     return exact
 
 
-def cheapest(*costs: Cost) -> int:
-    """The position of the quickest option, preferring those that fit in memory."""
-    return min(
-        range(len(costs)), key=lambda i: (costs[i].memory > CEILING.memory, costs[i].seconds)
-    )
+def cheapest(plans: Iterable[Plan], cost: Callable[[Plan], Cost]) -> Plan:
+    """The quickest, preferring those that fit in memory."""
+    return min(plans, key=lambda plan: ((own := cost(plan)).memory > CEILING.memory, own.seconds))
 
 
 def _least(first: Cost, second: Cost) -> Cost:

@@ -1,4 +1,7 @@
-"""Midranks, doubled so that they stay whole numbers."""
+"""Ties and ranks. Midranks are doubled, so that they stay whole numbers."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,3 +32,32 @@ def doubled_midranks(values: Floats | Integers, noise: Floats | None = None) -> 
     ranks = np.empty(len(values), np.int64)
     ranks[order] = np.repeat(edges[:-1] + edges[1:] + 1, edges[1:] - edges[:-1])
     return ranks
+
+
+def dense_ranks(values: Floats | Integers, tolerance: float) -> Integers:
+    """Number the distinct values from 0. Neighbours within `tolerance` share a number."""
+    order = np.argsort(values, axis=None)
+    ordered = values.ravel()[order]
+    ranks = np.empty(values.size, np.int64)
+    ranks[order] = np.cumsum(np.diff(ordered, prepend=ordered[0]) > tolerance)
+    return ranks.reshape(values.shape)
+
+
+def run_lengths(ordered: Floats | Integers) -> Integers:
+    """How many times each distinct value of a sorted array occurs."""
+    edges = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
+    return edges[1:] - edges[:-1]
+
+
+def log_multinomial(ties: Sequence[int]) -> float:
+    """The log of the number of distinct orders of values with these ties."""
+    return math.lgamma(sum(ties) + 1) - sum(math.lgamma(count + 1) for count in ties if count > 1)
+
+
+def choice_counts(ties: Integers, largest: int | None = None) -> Floats:
+    """How many distinct choices of 0, 1, ... `largest` there are among values with these ties."""
+    length = 1 + (int(ties.sum()) if largest is None else largest)
+    counts: Floats = np.eye(1, length)[0]
+    for count in ties.tolist():
+        counts = np.convolve(counts, np.ones(min(count + 1, length)))[:length]
+    return counts

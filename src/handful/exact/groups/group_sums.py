@@ -6,7 +6,6 @@ groups of the same size. Where little merges, values are assigned from both ends
 middle.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +20,9 @@ from handful.exact.groups.layout import Layout
 from handful.exact.groups.state_counts import MAX_ROWS, growth
 from handful.numerics.cost import HOPELESS, Cost, cheapest
 from handful.numerics.progress import track
+from handful.numerics.ranks import log_multinomial
 
+_LARGEST_LOG = 690  # counts are held as floats
 _SECONDS_A_MOVE = 2.5e-8
 _SECONDS_A_PAIR = 3e-9
 _SECONDS_A_FEATURE = 3e-10
@@ -73,7 +74,8 @@ class GroupPermutations:
     def _plan(self) -> tuple[Cost, int]:
         """The cost, and the number of values to assign from the front."""
         layout, k = self.layout, self.layout.n_groups
-        if len(self.scaled) > MAX_ROWS or math.isinf(layout.arrangements):
+        log_total = sum(map(log_multinomial, layout.counts.tolist()))
+        if len(self.scaled) > MAX_ROWS or log_total > _LARGEST_LOG:
             return HOPELESS, 0
         front = growth(self._ordered, layout.counts)
         back = growth(self._ordered[::-1], layout.counts[::-1])
@@ -81,14 +83,14 @@ class GroupPermutations:
         mirrors = special.gammaln(np.bincount(self.twins) + 1).sum()
         left = np.exp(np.logaddexp(front.states - mirrors, (front.states - mirrors) / 2))
         right = np.exp(back.states)
-        matching = np.exp(layout.log_arrangements - front.permutations - back.permutations[::-1])
+        matching = np.exp(log_total - front.permutations - back.permutations[::-1])
         with np.errstate(over="ignore"):
             pairs = left * matching * right[::-1]
             seconds = (np.cumsum(left) + np.cumsum(right)[::-1]) * k * _SECONDS_A_MOVE
             seconds += pairs * (_SECONDS_A_PAIR + self.features * _SECONDS_A_FEATURE)
         held = np.maximum.accumulate(left) + np.maximum.accumulate(right)[::-1]
         costs = list(map(Cost, seconds.tolist(), (held * (32.0 * k + 64)).tolist()))
-        cut = cheapest(*costs)
+        cut = cheapest(range(len(costs)), lambda cut: costs[cut])
         return costs[cut], cut
 
 

@@ -1,11 +1,9 @@
 """Which group each row is in, and within which blocks the rows may change places."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from handful.core.types import Floats, Integers
 from handful.numerics.ranks import doubled_midranks
@@ -49,19 +47,6 @@ class Layout:
     @cached_property
     def blocks(self) -> Integers:
         return np.repeat(np.arange(len(self.counts)), self.block_sizes)
-
-    @cached_property
-    def log_arrangements(self) -> float:
-        whole, parts = special.gammaln(self.block_sizes + 1), special.gammaln(self.counts + 1)
-        return float(whole.sum() - parts.sum())
-
-    @cached_property
-    def arrangements(self) -> float:
-        """The number of ways to assign the rows to the groups; infinite past 1e300."""
-        if self.log_arrangements > 690:
-            return math.inf
-        ways = math.exp(self.log_arrangements)
-        return float(round(ways)) if ways < 1e12 else ways
 
     @cached_property
     def proportional(self) -> bool:

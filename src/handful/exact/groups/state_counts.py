@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from handful.core.types import Floats, Integers
+from handful.numerics.ranks import choice_counts
 
 MAX_ROWS = 1000
 """No count is tried on more rows than this."""
@@ -53,15 +54,14 @@ def _partial_ways(sizes: tuple[int, ...]) -> Floats:
     """Logs of the ways to assign 1, 2, ... values to these groups, and of the distinct sizes."""
     n = sum(sizes)
     scale = max(n / len(sizes) * math.exp(-1), 1.0)  # keeps scale**c / c! within range
-    permutations = shapes = np.ones(1)
+    permutations = np.ones(1)
     for size in sizes:
         taken = np.arange(size + 1)
         permutations = np.convolve(
             permutations, np.exp(taken * np.log(scale) - special.gammaln(taken + 1))
         )
-        shapes = np.convolve(shapes, np.ones(size + 1))
     assigned = np.arange(n + 1)
     log_ways = (
         np.log(permutations + 1e-300) + special.gammaln(assigned + 1) - assigned * np.log(scale)
     )
-    return np.array([log_ways, np.log(shapes)])[:, 1:]
+    return np.array([log_ways, np.log(choice_counts(np.array(sizes)))])[:, 1:]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from handful.core.types import Floats, Integers
-from handful.exact.orderings.pairing import TINIEST, run_lengths
+from handful.exact.orderings.pairing import TINIEST
 from handful.numerics.cost import HOPELESS, Cost, cheapest
 from handful.numerics.progress import track
+from handful.numerics.ranks import choice_counts, run_lengths
 from handful.numerics.tails import Tails
 
 _FEW_ROWS = 120  # comparing all pairs is then quicker than loading a kernel is worth
@@ -56,7 +57,7 @@ def plan_concordance(x_ties: Integers, y_ties: Integers) -> ConcordancePlan:
         ConcordancePlan(held, assigned, _assigning_cost(held, assigned))
         for held, assigned in ((x_ties, y_ties), (y_ties, x_ties))
     ]
-    return plans[cheapest(*(plan.cost for plan in plans))]
+    return cheapest(plans, lambda plan: plan.cost)
 
 
 def share_of_concordance(plan: ConcordancePlan, tails: Tails) -> float:
@@ -147,7 +148,7 @@ def _assigning_cost(held: Integers, assigned: Integers) -> Cost:
     seconds, memory, width = 0.0, 0.0, 1
     for size in held[:-1].tolist():
         typical = run_lengths(levels[np.arange(left) * len(levels) // left])
-        moves = patterns[left] * (len(typical) if size == 1 else _choices(typical, size))
+        moves = patterns[left] * (len(typical) if size == 1 else choice_counts(typical)[size])
         seconds += moves * (_PER_MOVE + _PER_LEVEL * len(assigned) + _PER_CELL * width)
         cells = patterns[left] * width
         left -= size
@@ -168,10 +169,3 @@ def _pattern_counts(ties: Integers) -> Floats:
                 counts[level + 1, size:] += counts[start, :-size]
             largest = max(largest, sizes[level])
     return np.asarray(counts.sum(axis=0))
-
-
-def _choices(ties: Integers, size: int) -> float:
-    ways = np.ones(1)
-    for count in ties.tolist():
-        ways = np.convolve(ways, np.ones(count + 1))
-    return float(ways[size])

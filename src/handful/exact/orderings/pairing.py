@@ -11,6 +11,7 @@ import numpy as np
 
 from handful.core.types import Alternative, Booleans, Floats, Integers
 from handful.numerics.grid import EPSILON, on_grid
+from handful.numerics.ranks import run_lengths
 from handful.numerics.tails import Tails, tails_beyond
 
 TINIEST = float(np.finfo(np.float64).tiny)
@@ -92,16 +93,6 @@ def pair_scaled(
     rounding = (8 + len(x) ** 0.5) * EPSILON * np.linalg.norm(across) * np.linalg.norm(up)
     tolerance = rounding + 2 * (slack[0] * np.abs(up).sum() + slack[1] * np.abs(across).sum())
     return Pairing(x_sorted, y_sorted, sizes, float(across @ up), max(float(tolerance), TINIEST))
-
-
-def run_lengths(ordered: Floats | Integers) -> Integers:
-    """How many times each distinct value of a sorted array occurs."""
-    edges = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1], [True])))
-    return edges[1:] - edges[:-1]
-
-
-def log_factorials(counts: Integers) -> float:
-    return sum(math.lgamma(count + 1) for count in counts[counts > 1].tolist())
 
 
 def _simplified(scaled: Integers, sizes: tuple[int, ...], slack: int) -> tuple[Floats, Floats]:

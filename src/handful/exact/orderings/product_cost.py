@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.types import Floats, Integers
-from handful.exact.orderings.pairing import Pairing, log_factorials, run_lengths
+from handful.exact.orderings.pairing import Pairing
 from handful.numerics.cost import HOPELESS, Cost, cheapest
+from handful.numerics.ranks import choice_counts, log_multinomial, run_lengths
 
 _MAX_ROWS = 1_000
 _MAX_STATES = 2e7
@@ -36,12 +37,12 @@ def plan_products(pairing: Pairing) -> ProductPlan:
         plans += _plans(pairing)
         if len(run_lengths(pairing.x)) < len(pairing.x):
             plans += _plans(pairing.transposed())
-    return plans[cheapest(*(plan.cost for plan in plans))]
+    return cheapest(plans, lambda plan: plan.cost)
 
 
 def _plans(pairing: Pairing) -> list[ProductPlan]:
     ties = [run_lengths(y) for y in pairing.split(pairing.y)]
-    logs = [math.lgamma(t.sum() + 1) - log_factorials(t) for t in ties]
+    logs = [log_multinomial(t.tolist()) for t in ties]
     states = [float(np.prod(t[:64] + 1.0)) for t in ties]
     if max(states) > _MAX_STATES or sum(logs) > _LARGEST_LOG:
         return []
@@ -103,12 +104,9 @@ def _layer_sizes(blocks: list[tuple[Floats, Floats, Integers]]) -> Floats:
     layers, width = [], 1.0
     for x, y, ties in blocks:
         taken = np.arange(1, len(x) + 1)
-        states = np.ones(1)
-        for count in ties.tolist():
-            states = np.convolve(states, np.ones(count + 1))
         squares = np.cumsum((x - x[0]) ** 2) - np.cumsum(x - x[0]) ** 2 / taken
         # By the Cauchy-Schwarz inequality, for a typical choice of values.
         widths = width + 2 * np.sqrt(np.maximum(squares, 0) * (taken - 1) * y.var())
-        layers.append([states[1:] * (widths + 20), np.minimum(taken, len(ties))])
+        layers.append([choice_counts(ties)[1:] * (widths + 20), np.minimum(taken, len(ties))])
         width = widths[-1]
     return np.hstack(layers)

@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from handful.core.types import Floats, Integers
-from handful.exact.orderings.pairing import TINIEST, run_lengths
+from handful.exact.orderings.pairing import TINIEST
 from handful.exact.orderings.product_cost import ProductPlan
+from handful.numerics.ranks import run_lengths
 from handful.numerics.tails import Tails
 from handful.numerics.work import run_pieces
 

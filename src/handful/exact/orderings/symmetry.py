@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handful.core.types import Booleans, Floats, Integers
+from handful.numerics.ranks import dense_ranks
 
 MAX_ROWS = 62  # sets of rows are bits of one word
 _SAME = 1e-11
@@ -40,9 +41,9 @@ def distinct_permutations(
     if n > MAX_ROWS:
         return None
     blocks = np.repeat(np.arange(len(sizes)), sizes)
-    colours = np.diag(1 + _codes(marks) * len(sizes) + blocks)
+    colours = np.diag(1 + dense_ranks(marks, _SAME) * len(sizes) + blocks)
     for span in spans:
-        colours = _codes(colours * n * n + _codes(span @ span.T))
+        colours = dense_ranks(colours * n * n + dense_ranks(span @ span.T, _SAME), 0)
     total = math.prod(math.factorial(size) for size in sizes)
     twins = _twins(colours)
     if total > _MAX_SEARCHED * math.prod(np.tril(twins).sum(axis=1).tolist()):
@@ -79,15 +80,6 @@ def first_steps(permutations: DistinctPermutations, enough: float) -> Integers:
 def list_permutations(permutations: DistinctPermutations) -> Integers:
     """A line of row numbers for each kind of order."""
     return first_steps(permutations, math.inf)[:, np.argsort(permutations.rows)]
-
-
-def _codes(values: Floats | Integers) -> Integers:
-    """Number the distinct values from 0. Those that differ by rounding share a number."""
-    order = np.argsort(values, axis=None)
-    ordered = values.ravel()[order]
-    codes = np.empty(values.size, np.int64)
-    codes[order] = np.cumsum(np.diff(ordered, prepend=ordered[0]) > _SAME)
-    return codes.reshape(values.shape)
 
 
 def _twins(colours: Integers) -> Booleans:

@@ -1,12 +1,11 @@
-"""The cheapest way to count every permutation of two groups within blocks.
+"""Ways to count every permutation of two groups within blocks.
 
 As in `plans`, a permutation exchanges k values and moves a sum w. Each block has its own
 (k, w), and they add: the blocks are gathered into two halves, which are then joined.
 """
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
@@ -15,42 +14,42 @@ import numpy as np
 from handful.core.types import Floats, Integers
 from handful.exact.two_groups import subset_sums
 from handful.exact.two_groups.joins import Listed, Tallied
-from handful.exact.two_groups.plans import CountPlan, Join, permutation_bits
-from handful.exact.two_groups.subset_sums import CALL, SORTED_SUM, TALLY_CELL
-from handful.numerics.cost import HOPELESS, Cost, cheapest
+from handful.exact.two_groups.plans import (
+    MAX_LISTED_BITS,
+    NOTHING,
+    CountPlan,
+    Join,
+    permutation_bits,
+)
+from handful.exact.two_groups.subset_sums import CALL, SEARCH, SORTED_SUM, TALLY_CELL
+from handful.numerics.cost import Cost
 
 Cells: TypeAlias = Sequence[tuple[Integers, Integers]]
 """The values of the first and of the second group, in each block that has both."""
 ByMoved: TypeAlias = dict[int, Any]
 
-_MAX_BITS = 1000  # tallies are floats
-_MAX_LISTED_BITS = 100
-_SEARCH = 1.5e-8
 _PRODUCT = 1.2e-10  # seconds for a multiply-add in a convolution
 _OUTPUT = 6e-9  # and for each number that it gives
 
 
-def block_plan(cells: Cells, counts: int, *, shifts: bool) -> CountPlan:
-    """For about this many counts. Without `shifts` k is left at 0, which does for a shift of 0."""
+def block_plans(cells: Cells, shifts: bool) -> Iterator[CountPlan]:
+    """Without `shifts` k is left at 0, which does for a shift of 0."""
     bits = [permutation_bits(len(x), len(y)) for x, y in cells]
-    if sum(bits) > _MAX_BITS:
-        return CountPlan(HOPELESS, 0.0, list, 0)
-    total = math.prod(math.comb(len(x) + len(y), len(x)) for x, y in cells)
     halves: tuple[list[int], list[int]] = ([], [])
     for block in sorted(range(len(cells)), key=lambda block: -bits[block]):
         min(halves, key=lambda half: sum(bits[b] for b in half)).append(block)
     left, right = ([cells[block] for block in half] for half in halves)
-    plans = [_tally_plan(left, right, shifts, total), _tally_plan(cells, [], shifts, total)]
-    if sum(bits) <= _MAX_LISTED_BITS:
-        plans.append(_list_plan(left, right, shifts, total))
-    return plans[cheapest(*(plan.cost(counts) for plan in plans))]
+    yield _tally_plan(left, right, shifts)
+    yield _tally_plan(cells, [], shifts)
+    if sum(bits) <= MAX_LISTED_BITS:
+        yield _list_plan(left, right, shifts)
 
 
-def _tally_plan(left: Cells, right: Cells, shifts: bool, total: int) -> CountPlan:
+def _tally_plan(left: Cells, right: Cells, shifts: bool) -> CountPlan:
     (a, a_rows, a_width), (b, b_rows, b_width) = (_tally_cost(h, shifts) for h in (left, right))
     search = a_rows * b_rows * (5 * CALL + 3 * TALLY_CELL * min(a_width, b_width))
     joins = partial(_joins, partial(_tallied, shifts=shifts), left, right)
-    return CountPlan(Cost(a.seconds + b.seconds, a.memory + b.memory), search, joins, total)
+    return CountPlan(a + b, search, joins)
 
 
 def _tally_cost(cells: Cells, shifts: bool) -> tuple[Cost, int, float]:
@@ -75,15 +74,13 @@ def _convolution(first: float, second: float) -> float:
     return 5 * CALL + _OUTPUT * (first + second) + _PRODUCT * first * second
 
 
-def _list_plan(left: Cells, right: Cells, shifts: bool, total: int) -> CountPlan:
+def _list_plan(left: Cells, right: Cells, shifts: bool) -> CountPlan:
     sizes = [2 ** sum(permutation_bits(len(x), len(y)) for x, y in half) for half in (left, right)]
     rows = [1 + shifts * sum(min(len(x), len(y)) for x, y in half) for half in (left, right)]
     calls = 20 * CALL * sum(rows) * (len(left) + len(right))
-    search = 5 * CALL * rows[0] * rows[1] + _SEARCH * min(sizes[0] * rows[1], sizes[1] * rows[0])
+    search = 5 * CALL * rows[0] * rows[1] + SEARCH * min(sizes[0] * rows[1], sizes[1] * rows[0])
     joins = partial(_joins, partial(_listed, shifts=shifts), left, right)
-    return CountPlan(
-        Cost(calls + 2 * SORTED_SUM * sum(sizes), 24.0 * sum(sizes)), search, joins, total
-    )
+    return CountPlan(Cost(calls + 2 * SORTED_SUM * sum(sizes), 24.0 * sum(sizes)), search, joins)
 
 
 def _joins(gather: Callable[[Cells], ByMoved], left: Cells, right: Cells) -> list[Join]:
@@ -104,8 +101,7 @@ def _tallied(cells: Cells, shifts: bool) -> ByMoved:
     def add(a: Tallied, b: Tallied) -> Tallied:
         return Tallied(a.least + b.least, np.convolve(a.counts, b.counts))
 
-    nothing = {0: Tallied(0, np.ones(1))}
-    return reduce(partial(_combined, add, _stacked), (block(*cell) for cell in cells), nothing)
+    return reduce(partial(_combined, add, _stacked), (block(*cell) for cell in cells), {0: NOTHING})
 
 
 def _stacked(tallies: list[Tallied]) -> Tallied:

@@ -2,12 +2,13 @@
 
 Every exact test of sums ends in such a join, which costs about the size of the collections where
 listing the pairs would cost their product. A collection is a sorted list, one with its ties merged,
-or a tally of each value.
+or a tally of each value. Each has `count_at_most`, the number of pairs whose difference is within a
+limit, and `differences`, those from `low` to `high` with the number of pairs for each.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,19 +16,6 @@ from handful.core.types import Floats, Integers
 
 _KEYS_AT_ONCE = 8192
 _PAIRS_AT_ONCE = 1 << 20
-
-
-class Collection(Protocol):
-    least: int
-    greatest: int
-
-    def __len__(self) -> int: ...
-
-    def count_at_most(self, other: Self, limit: int) -> float:
-        """How many pairs have `self - other <= limit`."""
-
-    def differences(self, other: Self, low: int, high: int) -> tuple[Integers, Floats]:
-        """The values of `self - other` from `low` to `high`, and the number of pairs for each."""
 
 
 class Listed:

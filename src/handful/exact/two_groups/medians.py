@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from handful.core.types import Floats, Integers
+from handful.exact.two_groups.joins import ranges
 from handful.numerics.cost import HOPELESS, Cost
 
 _LARGEST_TOTAL = 1000  # beyond this the number of permutations overflows a float
@@ -80,10 +81,8 @@ def _finished(walks: _Walks, sizes: tuple[int, int], paths: Floats) -> Iterator[
 
 def _advance(walks: _Walks, side: int, rank: int, most: int, paths: Floats) -> _Walks:
     """Go on until one side takes its value of this rank, while the other has at most `most`."""
-    options = most - walks.taken[1 - side] + 1
-    parent = np.arange(len(options)).repeat(options)
-    gained = np.arange(len(parent)) - (options.cumsum() - options)[parent]
-    other = walks.taken[1 - side][parent] + gained
+    parent, other = ranges(walks.taken[1 - side], np.full(len(walks.weights), most + 1))
+    gained = other - walks.taken[1 - side][parent]
     before = rank - 1 - walks.taken[side][parent]
     places = [tuple(line[parent] for line in lines) for lines in walks.places]
     places[side] += (rank - 1 + other,)

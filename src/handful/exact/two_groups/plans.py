@@ -1,4 +1,4 @@
-"""The cheapest way to count every permutation between two groups, or every pattern of signs.
+"""Ways to count every permutation between two groups, or every pattern of signs.
 
 A permutation exchanges k values of the first group for k of the second; w is the sum that leaves
 the first less the sum that enters. A sign pattern flips k values whose sum is w. Either way a test
@@ -6,7 +6,7 @@ needs only the number of permutations with each (k, w), and that does not depend
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
@@ -15,14 +15,17 @@ import numpy as np
 
 from handful.core.types import Floats, Integers
 from handful.exact.two_groups import subset_sums
-from handful.exact.two_groups.joins import Collection, Listed, Merged, Tallied
-from handful.exact.two_groups.subset_sums import CALL, SORTED_SUM, TALLY_CELL, WORTH_THREADS
-from handful.numerics.cost import HOPELESS, Cost, cheapest
+from handful.exact.two_groups.joins import Listed, Merged, Tallied
+from handful.exact.two_groups.subset_sums import CALL, SEARCH, SORTED_SUM, TALLY_CELL, WORTH_THREADS
+from handful.numerics.cost import Cost
+from handful.numerics.ranks import log_multinomial
 from handful.numerics.work import run_pieces
 
-_MAX_BITS = 1000  # tallies are floats
-_MAX_LISTED_BITS = 100
-_SEARCH = 1.5e-8
+MAX_BITS = 1000  # tallies are floats
+MAX_LISTED_BITS = 100
+NOTHING = Tallied(0, np.ones(1))
+"""The sum of no values."""
+
 _FEW_PAIRS = 20_000
 _FEW_SUMS = 2_000
 _FEW_REPEATS = 6
@@ -93,75 +96,49 @@ class CountPlan(NamedTuple):
     search: float
     """Seconds for one count."""
     joins: Callable[[], list[Join]]
-    total: int
 
     def cost(self, counts: int) -> Cost:
         return Cost(self.setup.seconds + counts * self.search, self.setup.memory)
 
-    def build(self) -> Counted:
-        return Counted(self.joins(), self.total)
-
-
-_NO_PLAN = CountPlan(HOPELESS, 0.0, list, 0)
-
 
 def permutation_bits(n: int, m: int) -> float:
     """The base-2 log of the number of permutations."""
-    return (math.lgamma(n + m + 1) - math.lgamma(n + 1) - math.lgamma(m + 1)) / math.log(2)
+    return log_multinomial((n, m)) / math.log(2)
 
 
-def two_group_plan(x: Integers, y: Integers, counts: int) -> CountPlan:
-    """For two groups, x being no larger than y, and about this many counts."""
+def two_group_plans(x: Integers, y: Integers) -> Iterator[CountPlan]:
+    """For two groups, x being no larger than y."""
     n, m = len(x), len(y)
-    if (bits := permutation_bits(n, m)) > _MAX_BITS:
-        return _NO_PLAN
-    total = math.comb(n + m, n)
     widths = [subset_sums.tally_widths(group, n) for group in (x, y)]
     setup = subset_sums.tally_cost(n, widths[0]) + subset_sums.tally_cost(m, widths[1])
     search = 5 * CALL * (n + 1) + 3 * TALLY_CELL * sum(widths[1])
-    plans = [CountPlan(setup, search, partial(_tallied_groups, x, y), total)]
-    if bits <= _MAX_LISTED_BITS:
-        lent = {(m - n) * share // 8 for share in range(5 if total > 1e6 else 1)}
-        plans += [_listed_two_group_plan(x, y, count, total) for count in sorted(lent)]
-    return plans[cheapest(*(plan.cost(counts) for plan in plans))]
+    yield CountPlan(setup, search, partial(_tallied_groups, x, y))
+    if permutation_bits(n, m) <= MAX_LISTED_BITS:
+        lent = {(m - n) * share // 8 for share in range(5 if math.comb(n + m, n) > 1e6 else 1)}
+        yield from (_listed_two_group_plan(x, y, count) for count in sorted(lent))
 
 
-def flip_plan(values: Integers, counts: int) -> CountPlan:
-    """For sign patterns, and about this many counts."""
+def flip_plans(values: Integers) -> Iterator[CountPlan]:
+    """For sign patterns."""
     n, half = len(values), len(values) // 2
-    if n > _MAX_BITS:
-        return _NO_PLAN
-    widths = subset_sums.tally_widths(values, n)
-    setup = subset_sums.tally_cost(n, widths)
-    plans = [CountPlan(setup, 5 * CALL * (n + 1), partial(_tallied_flips, values), 2**n)]
-    if n <= _MAX_LISTED_BITS:
+    setup = subset_sums.tally_cost(n, subset_sums.tally_widths(values, n))
+    yield CountPlan(setup, 5 * CALL * (n + 1), partial(_tallied_flips, values))
+    if n <= MAX_LISTED_BITS:
         left, right = ([math.comb(h, k) for k in range(h + 1)] for h in (half, n - half))
-        search = sum(5 * CALL + _SEARCH * min(a, b) for a in left for b in right)
+        search = sum(5 * CALL + SEARCH * min(a, b) for a in left for b in right)
         setup = subset_sums.list_cost(half, half) + subset_sums.list_cost(n - half, n)
-        plans.append(CountPlan(setup, search, partial(_listed_flips, values), 2**n))
-    return plans[cheapest(*(plan.cost(counts) for plan in plans))]
+        yield CountPlan(setup, search, partial(_listed_flips, values))
 
 
-def flat_flip_plan(sizes: Integers) -> CountPlan:
+def flat_flip_plans(sizes: Integers) -> Iterator[CountPlan]:
     """For sign patterns of values that are not negative, when k does not matter."""
-    n = len(sizes)
-    if n > _MAX_BITS:
-        return _NO_PLAN
-    width, half = float(sizes.sum()), 2.0 ** (n // 2)
+    n, width = len(sizes), float(sizes.sum())
     tally = Cost(n * 2 * CALL + TALLY_CELL * width * (n + 15) * (1 + 2 * (width > 4e6)), 24 * width)
+    yield CountPlan(tally, CALL, lambda: [Join(0, subset_sums.tallied_flat(sizes), NOTHING)])
+    half = 2.0 ** (n // 2)
     sums = half + 2.0 ** (n - n // 2)
     lists = Cost(n * CALL + SORTED_SUM * sums * 0.7, 8 * sums)
-    plans = [
-        CountPlan(
-            tally, CALL, lambda: [Join(0, subset_sums.tallied_flat(sizes), _nothing())], 2**n
-        ),
-        CountPlan(lists, _SEARCH * half, partial(_flat_listed_flips, sizes), 2**n),
-    ]
-    return plans[cheapest(*(plan.cost(1) for plan in plans))]
-
-
-def _nothing() -> Collection:
-    return Tallied(0, np.ones(1))
+    yield CountPlan(lists, SEARCH * half, partial(_flat_listed_flips, sizes))
 
 
 def _tallied_groups(x: Integers, y: Integers) -> list[Join]:
@@ -169,7 +146,7 @@ def _tallied_groups(x: Integers, y: Integers) -> list[Join]:
     return [Join(k, leaving[k], entering[k]) for k in range(len(x) + 1)]
 
 
-def _listed_two_group_plan(x: Integers, y: Integers, lent: int, total: int) -> CountPlan:
+def _listed_two_group_plan(x: Integers, y: Integers, lent: int) -> CountPlan:
     """With unequal groups, `lent` values of y are listed along with x, to balance the halves."""
     n, rest = len(x), len(y) - lent
     sizes = [
@@ -180,8 +157,8 @@ def _listed_two_group_plan(x: Integers, y: Integers, lent: int, total: int) -> C
     products = sum(left for left, _ in sizes) * (lent > 0)
     setup = subset_sums.list_cost(n, n) + subset_sums.list_cost(rest, n)
     setup += Cost(4 * CALL * len(sizes) + SORTED_SUM * products, 8.0 * products)
-    search = sum(5 * CALL + _SEARCH * min(pair) for pair in sizes)
-    return CountPlan(setup, search, partial(_listed_groups, x, y, lent), total)
+    search = sum(5 * CALL + SEARCH * min(pair) for pair in sizes)
+    return CountPlan(setup, search, partial(_listed_groups, x, y, lent))
 
 
 def _listed_groups(x: Integers, y: Integers, lent: int) -> list[Join]:
@@ -205,7 +182,7 @@ def _listed_groups(x: Integers, y: Integers, lent: int) -> list[Join]:
 
 def _tallied_flips(values: Integers) -> list[Join]:
     tallies = subset_sums.tallied_by_size(values, len(values))
-    return [Join(k, tally, _nothing()) for k, tally in enumerate(tallies)]
+    return [Join(k, tally, NOTHING) for k, tally in enumerate(tallies)]
 
 
 def _listed_flips(values: Integers) -> list[Join]:

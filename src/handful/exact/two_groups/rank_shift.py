@@ -6,11 +6,15 @@ point between any two are whole numbers.
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from fractions import Fraction
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from handful.core.types import Integers
+from handful.exact.two_groups.block_plans import Cells
 from handful.exact.two_groups.joins import Listed
 
 QUARTERS = 4
@@ -19,22 +23,34 @@ _LISTED_AT_ONCE = 50_000
 
 
 class Crossings:
-    """The sorted crossing points, found on demand, since there may be too many to list."""
+    """The sorted crossing points, found on demand, since there may be too many to list.
 
-    def __init__(self, parts: list[tuple[Integers, Integers]], repeats: int, spread: float) -> None:
+    They are the differences within each of `parts`, in which each occurs `repeats` times.
+    """
+
+    def __init__(self, parts: Cells, weights: list[int], repeats: int, variance: float) -> None:
         self._parts = [(Listed(np.sort(a)), Listed(np.sort(b))) for a, b in parts]
-        self._repeats = repeats
+        self._weights, self._repeats = weights, repeats
         self._window: tuple[int, Integers] = (0, np.zeros(0, np.int64))
         self.size = sum(len(a) * len(b) for a, b in parts) // repeats
-        self.spread = spread
+        self.spread = math.sqrt(variance)
         """The null SD of the number of crossings below the true shift, without ties."""
 
     @classmethod
-    def of_sample(cls, values: Integers) -> "Crossings":
+    def of_sample(cls, values: Integers) -> Self:
         # Ordered pairs hold each average twice, except that of a value with itself.
         n, zero = len(values), np.zeros(1, np.int64)
         parts = [(2 * values, -2 * values), (QUARTERS * values, zero)]
-        return cls(parts, 2, math.sqrt(n * (n + 1) * (2 * n + 1) / 24))
+        return cls(parts, [1, 1], 2, n * (n + 1) * (2 * n + 1) / 24)
+
+    @classmethod
+    def of_groups(cls, cells: Cells) -> Self:
+        """The differences between two groups within each block, weighted as the ranks are."""
+        sizes = [(len(x), len(y)) for x, y in cells]
+        multiple = math.lcm(*(n + m + 1 for n, m in sizes))
+        weights = [multiple // (n + m + 1) for n, m in sizes]
+        variance = sum(n * m * (n + m + 1) / 12 for n, m in sizes)
+        return cls([(QUARTERS * x, QUARTERS * y) for x, y in cells], weights, 1, variance)
 
     def at_most(self, shift: int) -> int:
         return self._count(shift) // self._repeats
@@ -60,11 +76,25 @@ class Crossings:
         return int(window[position - passed])
 
     def median(self) -> Fraction:
-        return Fraction(self.at((self.size - 1) // 2) + self.at(self.size // 2), 2 * QUARTERS)
+        return Fraction(sum(map(self.at, self._middles)), 2 * QUARTERS)
 
     def middle(self, inward: int) -> int:
         """A position, counted inward from one end, that a two-sided test cannot reject."""
-        return self.size // 2
+        return self._middles[1] if inward > 0 else self.size - 1 - self._middles[0]
+
+    @cached_property
+    def _middles(self) -> tuple[int, int]:
+        """The positions of the lower and the upper weighted median."""
+        if len(set(self._weights)) == 1:
+            return (self.size - 1) // 2, self.size // 2
+
+        def doubled_weight(position: int) -> int:
+            shift, weighted = self.at(position), zip(self._weights, self._parts, strict=True)
+            return 2 * sum(weight * int(a.count_at_most(b, shift)) for weight, (a, b) in weighted)
+
+        positions, total = range(self.size), doubled_weight(self.size - 1) // 2
+        lower = bisect_left(positions, total, key=doubled_weight)
+        return lower, bisect_right(positions, total, lower, key=doubled_weight)
 
     def _count(self, shift: int) -> int:
         return sum(int(a.count_at_most(b, shift)) for a, b in self._parts)

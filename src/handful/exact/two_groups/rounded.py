@@ -6,9 +6,8 @@ shifted by that much, one way and then the other, encloses the true count.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, zip_longest
-from typing import Self
 
 from handful.core.types import Floats, Integers
 from handful.exact.two_groups.plans import Counted
@@ -25,15 +24,12 @@ class Rounded:
     least_errors: Sequence[int]
     """For each k."""
     greatest_errors: Sequence[int]
-    caution: int = 0
+    caution: int
     """1 counts all that may be within a limit, -1 all that must be, and 0 ignores the errors."""
 
     @property
     def total(self) -> int:
         return self.counted.total
-
-    def bounds(self) -> tuple[Self, Self]:
-        return replace(self, caution=-1), replace(self, caution=1)
 
     def count(self, sign: int, limit: Limit) -> float:
         return self.counted.count(sign, self._coarse(sign, limit))

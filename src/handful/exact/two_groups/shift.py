@@ -10,7 +10,7 @@ The interval ends at such a jump. Shifts above d are the same with every sign re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -34,12 +34,9 @@ class Arrangements(Protocol):
     def can_list(self, arrangements: float, width: float) -> bool: ...
 
 
-Counts = TypeVar("Counts", bound=Arrangements, covariant=True)
-
-
 @dataclass(frozen=True)
-class ShiftTest(Generic[Counts]):
-    arrangements: Counts
+class ShiftTest:
+    arrangements: Arrangements
     estimate: Fraction
     weight: Fraction
     """g."""

@@ -14,8 +14,9 @@ import numpy as np
 
 from handful.core.types import Floats, Integers
 from handful.exact.two_groups.joins import ranges
-from handful.exact.two_groups.plans import permutation_bits
+from handful.exact.two_groups.plans import MAX_BITS, permutation_bits
 from handful.numerics.cost import HOPELESS, Cost
+from handful.numerics.ranks import choice_counts
 from handful.numerics.work import run_pieces
 
 _TIED = 1e-11
@@ -66,9 +67,9 @@ class Subsets(NamedTuple):
 def studentized_cost(pooled: Integers, size: int) -> Cost:
     """For one count. Equal values are listed once, which makes tied data cheap."""
     _, copies = np.unique(pooled, return_counts=True)
-    if permutation_bits(size, len(pooled) - size) > 1000 or size * len(copies) > 20_000:
+    if permutation_bits(size, len(pooled) - size) > MAX_BITS or size * len(copies) > 20_000:
         return HOPELESS
-    left, right = (_subset_counts(copies[side::2], size) for side in (0, 1))
+    left, right = (choice_counts(copies[side::2], size) for side in (0, 1))
     return join_cost(left, right[::-1], 2e-5 * len(copies) + 1e-4 * size)
 
 
@@ -95,14 +96,6 @@ def count_extreme(scores: Scores, sides: tuple[int, ...]) -> float:
     large = sum(len(half.sums) for half in left) > 30_000
     pieces = [(side, size) for side in sides for size in sizes]
     return sum(run_pieces(count, pieces, "Counting", threads=large))
-
-
-def _subset_counts(copies: Integers, largest: int) -> Floats:
-    counts = np.zeros(largest + 1)
-    counts[0] = 1
-    for number in copies.tolist():
-        counts = np.convolve(counts, np.ones(min(number, largest) + 1))[: largest + 1]
-    return counts
 
 
 def _subsets_by_size(scores: Scores, distinct: Integers, copies: list[int]) -> list[Subsets]:

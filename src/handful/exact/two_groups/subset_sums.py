@@ -16,6 +16,7 @@ WORTH_THREADS = 100_000
 CALL = 1e-6
 """Seconds for one small NumPy call."""
 SORTED_SUM = 8e-9
+SEARCH = 1.5e-8
 TALLY_CELL = 3e-10
 
 

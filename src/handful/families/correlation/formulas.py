@@ -15,12 +15,11 @@ from handful.core.result import Finding
 from handful.core.types import Floats, Integers
 from handful.data.exclusions import counted
 from handful.exact.orderings.concordance import concordance, untied_pairs
-from handful.exact.orderings.pairing import run_lengths
 from handful.families.correlation.design import Points
 from handful.numerics import correlation
 from handful.numerics.grid import EPSILON
 from handful.numerics.inference import t_pvalue
-from handful.numerics.ranks import doubled_ranks
+from handful.numerics.ranks import doubled_ranks, run_lengths
 
 _MAYBE_NOISE = 2e-9  # values closer than this share of the largest may differ only by rounding
 

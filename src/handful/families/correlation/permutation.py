@@ -14,7 +14,7 @@ from handful.core.options import Options
 from handful.core.result import Distribution, Finding
 from handful.core.types import Alternative, Floats
 from handful.exact.orderings.concordance import concordance, plan_concordance, share_of_concordance
-from handful.exact.orderings.pairing import TINIEST, Pairing, pair_scaled, pair_up, run_lengths
+from handful.exact.orderings.pairing import TINIEST, Pairing, pair_scaled, pair_up
 from handful.exact.orderings.product_cost import plan_products
 from handful.exact.orderings.products import share_of_products
 from handful.families.correlation import formulas
@@ -23,6 +23,7 @@ from handful.families.correlation.formulas import Ranked
 from handful.numerics import correlation
 from handful.numerics.cost import Cost
 from handful.numerics.draws import chunks
+from handful.numerics.ranks import run_lengths
 from handful.numerics.tails import SIDES, Tails, tails_beyond
 from handful.numerics.work import run_pieces
 from handful.resampling.permutation.driver import FIGURE_RESAMPLES, Problem, permutation_test

@@ -10,7 +10,7 @@ from handful.families.screening.design import Outcomes
 from handful.families.screening.memberships import Memberships
 from handful.families.screening.options import ScreenOptions
 from handful.families.screening.permutation import Tests, mean_difference_tests, tie_tolerance
-from handful.numerics.cost import Cost, allowance, budget
+from handful.numerics.cost import shared_budget
 from handful.resampling.permutation.shift import mean_test
 
 _FEW_OUTCOMES = 30
@@ -55,9 +55,8 @@ def _count_singly(
     design: Outcomes, places: list[int], options: ScreenOptions, tests: Tests
 ) -> None:
     """Replace each of these answers whose count fits an equal share of the budget."""
-    whole = budget(options.exact)
     counting = replace(options, exact=True, n_resamples=None)
-    with allowance(Cost(whole.seconds / max(len(places), 1), whole.memory)):
+    with shared_budget(options.exact, len(places)):
         for place in places:
             try:
                 found = mean_test(design.alone(place), counting)

@@ -15,6 +15,7 @@ import numpy as np
 from handful.core.types import Alternative, Floats, Integers
 from handful.exact.orderings.symmetry import DistinctPermutations, distinct_permutations
 from handful.numerics.grid import EPSILON, on_grid
+from handful.numerics.ranks import dense_ranks
 from handful.numerics.tails import directed
 from handful.resampling.permutation.scheme import PermutationScheme
 
@@ -144,9 +145,7 @@ def without_offsets(matrix: Floats) -> tuple[Floats, Floats]:
 def _groups(nuisance: Floats) -> Integers | None:
     """Each row's group, numbered as they first appear, if the nuisance is just their means."""
     key = nuisance @ np.random.default_rng(0).normal(size=nuisance.shape[1])  # tells rows apart
-    order = np.argsort(key)
-    codes = np.empty(len(key), np.int64)
-    codes[order] = np.cumsum(np.diff(key[order], prepend=key[order[0]]) > _SAME)
+    codes = dense_ranks(key, _SAME)
     if codes.max() + 1 != nuisance.shape[1]:
         return None
     firsts = np.unique(codes, return_index=True)[1]

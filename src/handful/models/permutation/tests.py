@@ -21,7 +21,7 @@ from handful.models.permutation.results import (
     as_whole_model,
     permuted_results,
 )
-from handful.numerics.cost import Cost, allowance, budget
+from handful.numerics.cost import shared_budget
 from handful.numerics.draws import default_resamples, require_affordable
 
 _Found = dict[str, dict[str, Result]]
@@ -76,8 +76,7 @@ class _SortedModel:
     @contextmanager
     def sharing(self, tests: int) -> Iterator[int]:
         """All the tests together get the time that one would. Yields each one's draws."""
-        limit = budget(self.options.exact)
-        with allowance(Cost(limit.seconds / max(tests * len(self.responses), 1), limit.memory)):
+        with shared_budget(self.options.exact, tests * len(self.responses)):
             yield self.options.n_resamples or default_resamples(2 * self.work * tests)
 
     def coefficient(self, column: int, draws: int) -> dict[str, Result]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from handful.core.result import Distribution
 from handful.core.types import Floats, Integers
 from handful.numerics.draws import chunks
+from handful.numerics.ranks import log_multinomial
 from handful.numerics.work import run_pieces
 
 Summary = TypeVar("Summary")
@@ -52,11 +53,7 @@ class PermutationScheme:
     @cached_property
     def count(self) -> int | None:
         """How many permutations there are; None if too many for a float."""
-        logs = (
-            math.lgamma(sum(sizes) + 1) - sum(math.lgamma(size + 1) for size in sizes)
-            for sizes in self.blocks
-        )
-        if sum(logs) > _MAX_LOG_COUNT:
+        if sum(map(log_multinomial, self.blocks)) > _MAX_LOG_COUNT:
             return None
         return math.prod(math.comb(last - first, size) for first, last, size in self._choices())
 

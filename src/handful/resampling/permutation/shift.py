@@ -16,7 +16,7 @@ from handful.core.types import Floats, Integers
 from handful.data.designs import Blocks, Groups, Pairs
 from handful.data.exclusions import counted
 from handful.exact.groups.layout import Layout
-from handful.exact.two_groups.shift import Arrangements, ShiftTest
+from handful.exact.two_groups.shift import ShiftTest
 from handful.numerics.cost import Cost
 from handful.numerics.draws import simulation_error
 from handful.numerics.grid import IntegerGrid, on_grid
@@ -150,11 +150,8 @@ class MeanProblem(ShiftProblem):
         while True:
             allowed, width = Cost(share * limit.seconds, limit.memory), math.inf
             if scale := self.sums.finest_scale(self.counts + 2, allowed):
-                null = self.sums.rounded_null(base, self.counts + 2, scale)
-                low, high = (
-                    replace(null, arrangements=bound).pvalue(tested, self.options.alternative)
-                    for bound in null.arrangements.bounds()
-                )
+                lower, null, upper = self.sums.rounded_nulls(base, self.counts + 2, scale)
+                low, high = (b.pvalue(tested, self.options.alternative) for b in (lower, upper))
                 width = (high - low) / high
             if width <= _AIMED_WIDTH or share == 1:
                 break
@@ -169,7 +166,7 @@ class MeanProblem(ShiftProblem):
         bounds = Interval(low * (1 - _ROUNDING), min(1.0, high * (1 + _ROUNDING)))
         return replace(self._answer(null), pvalue_bounds=None if self.shift is None else bounds)
 
-    def _answer(self, null: ShiftTest[Arrangements]) -> Finding:
+    def _answer(self, null: ShiftTest) -> Finding:
         def pvalue(shift: Fraction | float) -> float:
             return null.pvalue(Fraction(shift), self.options.alternative)
 
@@ -232,9 +229,7 @@ def mirrored_test(
     return either_way(run, ratio, design, options)
 
 
-def _find_jump(
-    null: ShiftTest[Arrangements], error: float, side: Side, rejected: float, kept: float
-) -> Fraction:
+def _find_jump(null: ShiftTest, error: float, side: Side, rejected: float, kept: float) -> Fraction:
     """Close in until few permutations change sides in between, and then list those."""
     total, two_sided = null.arrangements.total, side.options.alternative == "two-sided"
     target = rejection_count(side.options.alpha, total)

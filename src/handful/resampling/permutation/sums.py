@@ -7,25 +7,31 @@ A permutation moves k values and a sum w (see `exact.two_groups.plans`). The dis
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from handful.core.types import Alternative, Booleans, Floats, Integers
 from handful.exact.groups.layout import Layout
-from handful.exact.two_groups.block_plans import Cells, block_plan
-from handful.exact.two_groups.plans import CountPlan, flat_flip_plan, flip_plan, two_group_plan
+from handful.exact.two_groups.block_plans import Cells, block_plans
+from handful.exact.two_groups.plans import (
+    MAX_BITS,
+    Counted,
+    CountPlan,
+    flat_flip_plans,
+    flip_plans,
+    two_group_plans,
+)
 from handful.exact.two_groups.rounded import Rounded, error_ranges
 from handful.exact.two_groups.shift import Arrangements, ShiftTest
-from handful.numerics.cost import HOPELESS, Cost
+from handful.numerics.cost import HOPELESS, Cost, cheapest
 from handful.resampling.permutation.driver import FIGURE_RESAMPLES
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
 
-Counted = TypeVar("Counted", bound=Arrangements)
 _LARGEST = 2**62
 _MAX_PLOTTED = 200_000
 
@@ -71,23 +77,26 @@ class SumStatistic(ABC):
         """
 
     @abstractmethod
-    def _plan(self, counts: int, shifts: bool) -> CountPlan: ...
+    def _plans(self, shifts: bool) -> Iterator[CountPlan]: ...
 
     def _by_row(self, values: Integers) -> Integers:
         return values
 
     def cost(self, counts: int, shifts: bool) -> Cost:
         """Of this many p-values. Without `shifts`, all are for a shift of 0."""
-        if self.scheme.count is None:
-            return HOPELESS
-        tails = counts * (1 if self.symmetric else 2)
-        return self._plan(tails, shifts).cost(tails)
+        return HOPELESS if self.scheme.size > 2.0**MAX_BITS else self._plan(counts, shifts)[0]
 
-    def null(
-        self, permutations: Permutations, counts: int, shifts: bool
-    ) -> ShiftTest[Arrangements]:
+    def _plan(self, counts: int, shifts: bool) -> tuple[Cost, CountPlan]:
+        tails = counts * (1 if self.symmetric else 2)
+        plan = cheapest(self._plans(shifts), lambda plan: plan.cost(tails))
+        return plan.cost(tails), plan
+
+    def _counted(self, counts: int, shifts: bool) -> Counted:
+        return Counted(self._plan(counts, shifts)[1].joins(), Permutations(self.scheme).total)
+
+    def null(self, permutations: Permutations, counts: int, shifts: bool) -> ShiftTest:
         if permutations.exact:
-            return self._test_of(self._plan(counts * (1 if self.symmetric else 2), shifts).build())
+            return self._test_of(self._counted(counts, shifts))
         columns = (self.values, self.shifted) if shifts else (self.values,)
         kept = replace(permutations, scheme=self.scheme).group_sums(
             np.array([self._by_row(column) for column in columns]), lambda sums: sums[:, :, 0]
@@ -109,15 +118,18 @@ class SumStatistic(ABC):
     def _rounded(self, base: int, scale: int) -> Self:
         return replace(self, values=(self.values - base * self.shifted + scale // 2) // scale)
 
-    def rounded_null(self, base: int, counts: int, scale: int) -> ShiftTest[Rounded]:
-        """Counted after rounding to steps of `scale`, which keeps the ties at the shift `base`."""
+    def rounded_nulls(self, base: int, counts: int, scale: int) -> list[ShiftTest]:
+        """Counted after rounding to steps of `scale`, which keeps the ties at the shift `base`.
+
+        The three give a lower bound on p, p of the rounded values, and an upper bound.
+        """
         values, coarse = self.values - base * self.shifted, self._rounded(base, scale)
-        counted = coarse._plan(counts * (1 if self.symmetric else 2), True).build()
+        counted = coarse._counted(counts, True)
         errors, leaving = values - scale * coarse.values, self.shifted == 1
         ranges = error_ranges(errors[leaving], errors[~leaving])
-        return self._test_of(Rounded(counted, scale, base, *ranges))
+        return [self._test_of(Rounded(counted, scale, base, *ranges, side)) for side in (-1, 0, 1)]
 
-    def _test_of(self, counted: Counted) -> ShiftTest[Counted]:
+    def _test_of(self, counted: Arrangements) -> ShiftTest:
         tolerance = self.slack * len(self.values)
         return ShiftTest(counted, self.estimate, self.weight, tolerance, self.symmetric)
 
@@ -160,8 +172,8 @@ class SignedSum(SumStatistic):
         flipped = -int(self.values[self.values < 0].sum())
         return replace(self, values=np.sort(np.abs(self.values))), flipped
 
-    def _plan(self, counts: int, shifts: bool) -> CountPlan:
-        return flip_plan(self.values, counts) if shifts else flat_flip_plan(self.values)
+    def _plans(self, shifts: bool) -> Iterator[CountPlan]:
+        return (flip_plans if shifts else flat_flip_plans)(self.values)
 
     def _by_row(self, values: Integers) -> Integers:
         """Each value is paired with a zero."""
@@ -211,11 +223,11 @@ class GroupSum(SumStatistic):
         ordered = self.layout.sorted(self.values)
         return replace(self, values=ordered), int((ordered - self.values) @ self.shifted)
 
-    def _plan(self, counts: int, shifts: bool) -> CountPlan:
+    def _plans(self, shifts: bool) -> Iterator[CountPlan]:
         (x, y), *others = self.cells
         if others or len(x) > len(y):
-            return block_plan(self.cells, counts, shifts=shifts)
-        return two_group_plan(x, y, counts)
+            return block_plans(self.cells, shifts)
+        return two_group_plans(x, y)
 
 
 @dataclass
@@ -225,7 +237,7 @@ class ScoreTest:
 
     permutations: Permutations
     alternative: Alternative
-    _known: dict[bytes, ShiftTest[Arrangements]] = field(default_factory=dict)
+    _known: dict[bytes, ShiftTest] = field(default_factory=dict)
 
     def pvalue(self, scores: SumStatistic) -> float:
         if not len(scores.values):

@@ -23,6 +23,7 @@ from handful.exact.groups.group_sums import GroupPermutations
 from handful.exact.groups.group_tally import Separation
 from handful.exact.groups.layout import Layout, whitening
 from handful.exact.two_groups import block_plans
+from handful.exact.two_groups.plans import Counted
 
 INDEPENDENT = [["aabbcc"], ["abbccc"], ["aabbccc"], ["abccdd"]]
 BLOCKED = [["abc"] * 3, ["ab", "bc", "ac", "abc"], ["aabc", "abcc"], ["abcd", "abd", "cc"]]
@@ -158,11 +159,13 @@ def test_tallies_and_lists_agree(shifts):
         (rng.integers(30, size=n), rng.integers(30, size=m)) for n, m in [(3, 4), (2, 1), (4, 2)]
     ]
     plans = [
-        block_plans._list_plan(cells[:1], cells[1:], shifts, 1575),
-        block_plans._tally_plan(cells[:1], cells[1:], shifts, 1575),
-        block_plans._tally_plan(cells, [], shifts, 1575),
+        block_plans._list_plan(cells[:1], cells[1:], shifts),
+        block_plans._tally_plan(cells[:1], cells[1:], shifts),
+        block_plans._tally_plan(cells, [], shifts),
     ]
     for start in range(-60, 200, 13):
-        counts = {plan.build().count(1, lambda k, s=start: s + 3 * k) for plan in plans}
+        counts = {
+            Counted(plan.joins(), 1575).count(1, lambda k, s=start: s + 3 * k) for plan in plans
+        }
         assert len(counts) == 1
     assert counts == {1575}

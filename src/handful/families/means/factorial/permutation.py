@@ -25,7 +25,7 @@ from handful.models.permutation.hypothesis import Hypothesis, hypothesis
 from handful.models.permutation.problem import ModelProblem, Permute
 from handful.models.permutation.results import WORDINGS, TestedCoefficient, permuted_results
 from handful.numerics.adjustment import adjusted
-from handful.numerics.cost import Cost, allowance, budget
+from handful.numerics.cost import Cost, shared_budget
 from handful.numerics.draws import default_resamples
 from handful.numerics.tails import NullDistribution
 from handful.resampling import reruns
@@ -47,11 +47,11 @@ def run(design: Factorial, options: Options) -> Finding:
     analysis = SplitPlot(design) if design.kind == REPEATED else Classical(design)
     names = findings.tested_terms(design)
     comparisons = [] if design.term else comparisons_of(design)
-    rule, limit = chosen_rule(options), budget(options.exact)
+    rule = chosen_rule(options)
     level = rule.level(options, len(comparisons) or 1)
     # All the tests together get the time that a few would.
-    share = Cost(limit.seconds / max((len(names) + len(comparisons)) / 3, 1), limit.memory)
-    with allowance(share), np.errstate(divide="ignore", invalid="ignore"):
+    share = shared_budget(options.exact, (len(names) + len(comparisons)) / 3)
+    with share, np.errstate(divide="ignore", invalid="ignore"):
         terms = {n: findings.with_effect_sizes(_term(analysis, n, options)) for n in names}
         findings.require_a_test(analysis, terms)
         if design.term is not None:

@@ -21,7 +21,7 @@ from handful.families.means.groups.pairwise import (
 from handful.families.means.options import MeansOptions, function_of
 from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import Adjustment, adjusted
-from handful.numerics.cost import allowance, budget
+from handful.numerics.cost import shared_budget
 from handful.numerics.progress import track
 from handful.resampling.statistic import takes_samples
 
@@ -123,7 +123,7 @@ def pair_by_pair(
 def each_pair(method: Method, design: Groups, options: Options) -> list[Finding]:
     """The method's own answer for each pair. Their counts share one budget."""
     count = len(design.contrasts)
-    with allowance(budget(options.exact).times(1 / count)):
+    with shared_budget(options.exact, count):
         return [
             _one_pair(method, design.two_of(*contrast), options)
             for contrast in track(design.contrasts, "Comparing pairs", count)

@@ -14,13 +14,13 @@ from handful.core.result import Distribution, Finding, Interval
 from handful.core.types import Integers
 from handful.data.designs import Blocks, Groups, Pairs
 from handful.data.exclusions import counted
-from handful.exact.groups.block_ranks import BlockCrossings, rank_scores
+from handful.exact.groups.block_ranks import rank_scores
 from handful.exact.groups.layout import Layout
 from handful.exact.two_groups.rank_shift import QUARTERS, Crossings
 from handful.families.means.samples.samples import single_values
 from handful.numerics.cost import Cost
 from handful.numerics.inference import t_pvalue
-from handful.numerics.ranks import doubled_midranks, doubled_ranks, rounding_noise
+from handful.numerics.ranks import dense_ranks, doubled_midranks, doubled_ranks, rounding_noise
 from handful.numerics.roots import first_passing
 from handful.numerics.tails import SIDES, rejection_limit
 from handful.resampling.mirror import either_way
@@ -97,7 +97,7 @@ class RankProblem(ShiftProblem):
         """
         sums, options = self.sums, self.options
         crossings = (
-            BlockCrossings(sums.cells)
+            Crossings.of_groups(sums.cells)
             if isinstance(sums, GroupSum)
             else Crossings.of_sample(sums.values)
         )
@@ -251,9 +251,9 @@ def _with_ties_equal(sums: SumStatistic) -> SumStatistic:
     """Values that differ only by rounding noise become one."""
     if not sums.slack:
         return sums
-    ranks = doubled_midranks(sums.values, np.full(len(sums.values), sums.slack / 2))
-    _, first, inverse = np.unique(ranks, return_index=True, return_inverse=True)
-    return replace(sums, values=sums.values[first][inverse], slack=0)
+    ranks = dense_ranks(sums.values, sums.slack)
+    first = np.unique(ranks, return_index=True)[1]
+    return replace(sums, values=sums.values[first][ranks], slack=0)
 
 
 def _with_statistic(

@@ -19,7 +19,6 @@ from handful.core.result import Finding, Interval, Result
 from handful.core.results import Results
 from handful.core.types import Booleans, Floats
 from handful.data.modelling.frame import ModelFrame
-from handful.exact.orderings.pairing import run_lengths
 from handful.families.regression.robust import lines
 from handful.families.regression.robust import slopes as robust_slopes
 from handful.families.regression.robust.fits import from_median, median_scale
@@ -29,6 +28,7 @@ from handful.models.design import Estimand, ModelDesign
 from handful.models.kinds import plain_finding
 from handful.models.linear import LeastSquares, least_squares
 from handful.numerics.inference import critical_value, t_test
+from handful.numerics.ranks import run_lengths
 from handful.numerics.slopes import all_slopes, order_statistics
 
 MAX_FOR_MEDIAN = 10_000
