@@ -91,7 +91,7 @@ def draw_quantile(
     n: int, share: float, generator: np.random.Generator, count: int, how: Departure, effect: float
 ) -> Arrays:
     """One sample, from a population whose quantile at `share` lies `effect` below 0."""
-    source = Source.of(how.population, 1.0, how.population.quantile(share))
+    source = Source.of(how.population).about(how.population.quantile(share))
     return (source.draw(generator, (count, n)) - effect,)
 
 

@@ -5,7 +5,7 @@ to other processes.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
@@ -13,13 +13,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy import special
 
-from handful.core.types import Floats
+from handful.core.types import Floats, Numbers
 from handful.numerics.roots import find_root
 
 Shape = tuple[int, ...]
 
 
-class Population(Protocol):
+class Population(Hashable, Protocol):
     @property
     def mean(self) -> float: ...
 
@@ -128,19 +128,32 @@ class FromScipy:
 
 
 class Source(NamedTuple):
-    """A population, moved so that `centre` is at 0 and then stretched."""
+    """A population, moved so that `centre` is at `shift`, and stretched about it.
+
+    The scale and the shift may differ along the last axis.
+    """
 
     population: Population
     centre: float
-    scale: float
+    scale: Numbers
+    shift: Numbers = 0.0
 
     @classmethod
-    def of(cls, population: Population, sd: float = 1.0, centre: float | None = None) -> "Source":
-        scale = sd / population.sd if population.sd else 0.0
-        return cls(population, population.mean if centre is None else centre, scale)
+    def of(cls, population: Population, sd: Numbers = 1.0, mean: Numbers = 0.0) -> "Source":
+        return cls(population, population.mean, sd / population.sd if population.sd else 0.0, mean)
+
+    def about(self, centre: float) -> "Source":
+        """With another value in place of the population's mean, such as its median."""
+        return self._replace(centre=centre)
 
     def draw(self, generator: np.random.Generator, shape: Shape) -> Floats:
-        return (self.population.draw(generator, shape) - self.centre) * self.scale
+        values = self.population.draw(generator, shape)
+        return np.asarray((values - self.centre) * self.scale + self.shift)
+
+
+def antilogs(values: Floats) -> Floats:
+    """Bounded, so that the squares of a heavy-tailed draw stay finite."""
+    return np.exp(np.clip(values, -300, 300))
 
 
 def _finite_or_infinite(value: Any) -> float:

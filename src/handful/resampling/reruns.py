@@ -1,12 +1,15 @@
 """Ask one question of many simulated data sets, by the very method that users get."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from handful.core.design import Design
 from handful.core.errors import HandfulError
 from handful.core.question import Question
 from handful.core.types import Booleans, Floats, Integers
@@ -15,6 +18,7 @@ from handful.numerics.cost import HOPELESS, Cost, allowance
 from handful.numerics.draws import check_work
 from handful.numerics.progress import reporting_to
 from handful.numerics.tails import rejection_limit
+from handful.resampling.populations import Population, Source, antilogs
 from handful.resampling.statistic import over_pieces
 
 Arrays: TypeAlias = tuple[Any, ...]
@@ -23,7 +27,6 @@ Arrays: TypeAlias = tuple[Any, ...]
 INNER_RESAMPLES = 999
 """The draws within each rerun of a resampling method, unless the user chose fewer."""
 
-_NO_ANSWER = (np.nan, np.nan, np.nan)
 _QUICK_COUNT = Cost(0.003, 1e8)
 _VALUES_PER_PIECE = 100_000
 _RERUNS_PER_PIECE = 50
@@ -38,8 +41,29 @@ class DataGenerator(Protocol):
 
     def draw(self, generator: np.random.Generator, count: int) -> Arrays: ...
 
-    def design(self, arrays: Arrays) -> Any:
+    def design(self, arrays: Arrays, /) -> Any:
         """The design for one data set, or for a batch of them."""
+
+
+@dataclass(frozen=True)
+class IndependentSamples:
+    """Each of the template's samples is drawn from a source of its own."""
+
+    template: Groups
+    sources: Sequence[Source | Population]
+    on_logs: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.template.n
+
+    def draw(self, generator: np.random.Generator, count: int) -> Arrays:
+        each = zip(self.sources, self.template.samples, strict=True)
+        drawn = (source.draw(generator, (count, len(sample))) for source, sample in each)
+        return tuple(map(antilogs, drawn) if self.on_logs else drawn)
+
+    def design(self, arrays: Arrays) -> Groups:
+        return self.template.with_samples(arrays)
 
 
 class Reruns(NamedTuple):
@@ -97,19 +121,17 @@ def rerun(
     question: Question,
     data: DataGenerator,
     count: int,
-    *,
     stream: int = 0,
     executor: Executor | None = None,
 ) -> Reruns:
     """The question's answers on `count` data sets. Each `stream` gives other data."""
-    return rerun_each([question], data, count, stream=stream, executor=executor)[0]
+    return rerun_each([question], data, count, stream, executor)[0]
 
 
 def rerun_each(
     questions: Sequence[Question],
     data: DataGenerator,
     count: int,
-    *,
     stream: int = 0,
     executor: Executor | None = None,
 ) -> list[Reruns]:
@@ -139,42 +161,23 @@ def answer_each(
     else:
         found, singly = _answer_together(question, data.design(arrays), count)
         seeds = [question.options.seed] * len(singly)
-    designs = (_design(data, tuple(array[place] for array in arrays)) for place in singly)
-    found[:, singly] = answer_in_turn(question, designs, seeds)
+    data_sets = (tuple(array[place] for array in arrays) for place in singly)
+    found[:, singly] = answer_in_turn(question, data.design, data_sets, seeds)
     return found
 
 
-def _design(data: DataGenerator, arrays: Arrays) -> Any:
-    try:
-        return data.design(arrays)
-    except HandfulError:  # as when a model fits the drawn values exactly
-        return None
-
-
-def answer_in_turn(question: Question, designs: Iterable[Any], seeds: Sequence[int]) -> Floats:
-    """The rows of `Reruns`. A design of None stands for data that the verb would refuse.
-
-    A test that can be simulated is counted only where that is about as quick.
-    """
+def answer_in_turn(
+    question: Question, design: Callable[[Any], Design], data_sets: Iterable[Any], seeds: list[int]
+) -> Floats:
+    """The rows of `Reruns`. A test that can be simulated is counted only where that is as quick."""
     budget = _QUICK_COUNT if "n_resamples" in question.method.accepts else HOPELESS
+    found = np.full((3, len(seeds)), np.nan)
     with allowance(budget), reporting_to(None):
-        found = [
-            _answer_one(question.with_design(design).with_options(seed=seed))
-            for design, seed in zip(designs, seeds, strict=True)
-        ]
-    return np.reshape(found, (-1, 3)).T
-
-
-def _answer_one(question: Question) -> tuple[float, float, float]:
-    """A refusal is an outcome like any other, so it is recorded."""
-    if question.design is None:
-        return _NO_ANSWER
-    try:
-        finding = question.find()
-    except HandfulError:
-        return _NO_ANSWER
-    low, high = finding.interval or (np.nan, np.nan)
-    return low, high, np.nan if finding.pvalue is None else finding.pvalue
+        for column, data_set, seed in zip(found.T, data_sets, seeds, strict=True):
+            with suppress(HandfulError):  # a refusal is an outcome like any other
+                finding = question.with_design(design(data_set)).with_options(seed=seed).find()
+                column[:] = *(finding.interval or (None, None)), finding.pvalue
+    return found
 
 
 def _answer_together(question: Question, design: Any, count: int) -> tuple[Floats, Integers]:

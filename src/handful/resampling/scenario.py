@@ -1,17 +1,19 @@
 """One population to try a method on, and the score that it gets there."""
 
+from abc import ABC, abstractmethod
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from handful.core.question import Question
-from handful.core.types import Floats
+from handful.core.types import Booleans, Floats
 from handful.numerics.draws import simulation_error
-from handful.resampling import reruns
-from handful.resampling.populations import NAMED, Population
-from handful.resampling.reruns import DataGenerator, Reruns
+from handful.resampling.populations import NAMED, Population, shaped_like
+from handful.resampling.reruns import DataGenerator, Reruns, rerun
+
+Data = TypeVar("Data")
 
 MAX_N, MAX_N_ONE_BY_ONE = 10_000, 2000
 
@@ -49,14 +51,17 @@ class Effort(NamedTuple):
     """Whether to try it beside the user's own method without being asked."""
 
 
-class Scenario(Protocol):
-    """A population with a known truth. `Simulated` serves any design that can be drawn."""
+class Replication(NamedTuple):
+    """How many data sets to draw, from which random stream, and who shares the work."""
 
-    def effort(self, question: Question) -> Effort: ...
+    number: int
+    stream: int
+    executor: Executor | None
 
-    def score(
-        self, question: Question, count: int, stream: int, executor: Executor | None
-    ) -> Score: ...
+
+def shapes_like(values: Floats) -> dict[str, Population]:
+    """The shape of these values, if they vary, and then the standard hard ones."""
+    return ({LIKE_YOURS: shaped_like(values)} if np.ptp(values) else {}) | HARD_SHAPES
 
 
 def is_default(question: Question) -> bool:
@@ -76,54 +81,67 @@ class Trial(NamedTuple):
     answers: Reruns
     weights: Floats | None = None
 
-    def rate(self, happened: np.ndarray) -> tuple[float, float | None]:
+    def rate(self, happened: Booleans) -> tuple[float, float | None]:
         share = float(np.average(happened, weights=self.weights))
         return share, simulation_error(share, len(happened)) if self.weights is None else None
 
-
-def score_of(
-    question: Question, estimating: Trial | None, truth: float | None, testing: Trial, alpha: float
-) -> Score:
-    """Coverage and width come from `estimating`, and false positives from `testing`."""
-    trials = [trial for trial in (estimating, testing) if trial is not None]
-    sampled = [len(trial.answers.low) for trial in trials if trial.weights is None]
-    score = Score(replicates=min(sampled, default=None))
-    if not np.isnan(testing.answers.pvalue).all():
-        rate, error = testing.rate(testing.answers.reject(alpha))
-        score = score._replace(false_positive_rate=rate, false_positive_error=error)
-    if estimating is None or truth is None:
-        return score._replace(unanswered=testing.rate(np.isnan(testing.answers.pvalue))[0])
-    coverage, error = estimating.rate(estimating.answers.hold(truth))
-    return score._replace(
-        coverage=coverage,
-        coverage_error=error,
-        width=_median_width(estimating, question),
-        unanswered=estimating.rate(np.isnan(estimating.answers.low))[0],
-    )
-
-
-def _median_width(trial: Trial, question: Question) -> float | None:
-    low, high, _ = trial.answers
-    with np.errstate(all="ignore"):
-        widths = high / low if question.method.ratio else high - low
-    known = ~np.isnan(widths)
-    if question.options.alternative != "two-sided" or not known.any():
-        return None
-    weights = None if trial.weights is None else trial.weights[known]
-    return float(np.quantile(widths[known], 0.5, weights=weights, method="inverted_cdf"))
+    def median_width(self, ratio: bool) -> float | None:
+        low, high, _ = self.answers
+        with np.errstate(all="ignore"):
+            widths = high / low if ratio else high - low
+        if not (known := ~np.isnan(widths)).any():
+            return None
+        weights = None if self.weights is None else self.weights[known]
+        return float(np.quantile(widths[known], 0.5, weights=weights, method="inverted_cdf"))
 
 
 @dataclass(frozen=True)
-class Simulated:
+class Scenario(ABC, Generic[Data]):
     """Data are drawn from `data`, whose `truth` is None if there is no estimate.
 
     The test is of `null`, on the same data unless there is a `null_data`.
     """
 
-    data: DataGenerator
+    data: Data
     truth: float | None
     null: float | None
-    null_data: DataGenerator | None = None
+    null_data: Data | None = None
+
+    @abstractmethod
+    def effort(self, question: Question) -> Effort: ...
+
+    @abstractmethod
+    def trial(self, question: Question, data: Data, replication: Replication) -> Trial: ...
+
+    def score(self, question: Question, replication: Replication) -> Score:
+        options, method = question.options, question.method
+        asked = question.with_options(null=self.null if "null" in method.accepts else None)
+        score, estimated = Score(), None
+        if self.truth is not None and options.confidence_level is not None:
+            estimated = self.trial(asked, self.data, replication)
+            two_sided = options.alternative == "two-sided"
+            score = Score(
+                *estimated.rate(estimated.answers.hold(self.truth)),
+                width=estimated.median_width(method.ratio) if two_sided else None,
+            )
+        tested = estimated
+        if tested is None or self.null_data is not None:
+            testing = asked.with_options(confidence_level=None)
+            data = self.data if self.null_data is None else self.null_data
+            tested = self.trial(testing, data, replication)
+        if not np.isnan(tested.answers.pvalue).all():
+            rate, error = tested.rate(tested.answers.reject(options.alpha))
+            score = score._replace(false_positive_rate=rate, false_positive_error=error)
+        main = estimated or tested
+        lacking = np.isnan(main.answers.low if estimated else main.answers.pvalue)
+        sampled = main.weights is None or tested.weights is None
+        return score._replace(
+            unanswered=main.rate(lacking)[0], replicates=replication.number if sampled else None
+        )
+
+
+class Simulated(Scenario[DataGenerator]):
+    """Serves any design that can be drawn."""
 
     def effort(self, question: Question) -> Effort:
         n, method = question.design.n, question.method
@@ -131,21 +149,5 @@ class Simulated:
             return Effort(few_replicates(n), MAX_N_ONE_BY_ONE, is_default(question))
         return Effort(10_000 if n <= 500 else 2000, MAX_N, method.cross_checked)
 
-    def score(
-        self, question: Question, count: int, stream: int, executor: Executor | None
-    ) -> Score:
-        alpha = question.options.alpha
-        testing = question.with_options(
-            null=self.null if "null" in question.method.accepts else None
-        )
-
-        def trial(asked: Question, data: DataGenerator) -> Trial:
-            return Trial(reruns.rerun(asked, data, count, stream=stream, executor=executor))
-
-        estimating = None
-        if self.truth is not None and question.options.confidence_level is not None:
-            estimating = trial(testing, self.data)
-        if estimating is not None and self.null_data is None:
-            return score_of(question, estimating, self.truth, estimating, alpha)
-        tested = trial(testing.with_options(confidence_level=None), self.null_data or self.data)
-        return score_of(question, estimating, self.truth, tested, alpha)
+    def trial(self, question: Question, data: DataGenerator, replication: Replication) -> Trial:
+        return Trial(rerun(question, data, *replication))

@@ -11,8 +11,8 @@ from handful.families.agreement.design import Ratings
 from handful.families.agreement.options import AgreementOptions
 from handful.families.agreement.reading import LINES
 from handful.resampling import reruns
-from handful.resampling.populations import Population, Source, shaped_like
-from handful.resampling.scenario import HARD_SHAPES, LIKE_YOURS, Simulated
+from handful.resampling.populations import Source, antilogs
+from handful.resampling.scenario import LIKE_YOURS, Simulated, shapes_like
 
 _MIN_AGREEMENT, _MAX_AGREEMENT = 0.05, 0.99
 
@@ -44,7 +44,7 @@ class Measured:
         values = np.multiply(self.error_sds, self.shape.draw(generator, (count, self.n, k)))
         values += self.subject_sd * self.shape.draw(generator, (count, self.n, 1))
         values += self.rater_sd * generator.standard_normal((count, 1, k))
-        return (np.exp(np.clip(values, -300, 300)) if self.on_logs else values,)
+        return (antilogs(values) if self.on_logs else values,)
 
     def design(self, arrays: reruns.Arrays) -> Ratings:
         return ratings_of(arrays[0])
@@ -88,38 +88,30 @@ def _estimate(question: Question[Ratings], **changes: object) -> float:
     return float(np.clip(asked.find().estimate or 0.0, _MIN_AGREEMENT, _MAX_AGREEMENT))
 
 
-def _shapes(own: Floats) -> dict[str, Population]:
-    return ({LIKE_YOURS: shaped_like(own)} if np.ptp(own) else {}) | HARD_SHAPES
-
-
 def _for_bias(question: Question[Ratings]) -> dict[str, Simulated]:
     """The first rater has no error, so that the differences have the shape itself."""
-    design, ratio = question.design, question.method.ratio
+    design, ratio, null = question.design, question.method.ratio, float(question.method.ratio)
     gaps = np.log(design.y / design.x) if ratio else design.y - design.x
     sds, median = (0.0, float(gaps.std(ddof=1)) or 1.0), question.method.name == "percentile"
     return {
-        name: Simulated(
-            Measured(design.n, source, 0.0, sds, on_logs=ratio), float(ratio), float(ratio)
-        )
-        for name, shape in _shapes(gaps).items()
-        for source in [Source.of(shape, 1.0, shape.quantile(0.5) if median else shape.mean)]
+        name: Simulated(Measured(design.n, source, 0.0, sds, on_logs=ratio), null, null)
+        for name, shape in shapes_like(gaps).items()
+        for source in [Source.of(shape).about(shape.quantile(0.5) if median else shape.mean)]
     }
 
 
 def _for_lines(question: Question[Ratings]) -> dict[str, Simulated]:
-    design, options = question.design, question.options
-    assert isinstance(options, AgreementOptions)
+    design, options = question.design, AgreementOptions.of(question.options)
     r = float(np.clip(abs(np.corrcoef(design.x, design.y)[0, 1]), _MIN_AGREEMENT, 0.9999))
     sds = tuple(math.sqrt(share * (1 - r) / r) for share in (options.error_ratio or 1.0, 1.0))
     return {
         name: Simulated(Measured(design.n, Source.of(shape), 1.0, sds), 1.0, 1.0)
-        for name, shape in _shapes(design.x).items()
+        for name, shape in shapes_like(design.x).items()
     }
 
 
 def _for_icc(question: Question[Ratings]) -> dict[str, Simulated]:
-    design, options = question.design, question.options
-    assert isinstance(options, AgreementOptions)
+    design, options = question.design, AgreementOptions.of(question.options)
     icc, k = _estimate(question, average=None), len(design.raters)
     offsets = 0.0
     if options.form in (None, "absolute"):
@@ -128,7 +120,7 @@ def _for_icc(question: Question[Ratings]) -> dict[str, Simulated]:
     truth = k * icc / (1 + (k - 1) * icc) if options.average else icc
     return {
         name: Simulated(data, truth, 0.0, replace(data, subject_sd=0.0))
-        for name, shape in _shapes(design.values.mean(axis=1)).items()
+        for name, shape in shapes_like(design.values.mean(axis=1)).items()
         for data in [Measured(design.n, Source.of(shape), *sds)]
     }
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import special
 
+from handful.core.errors import HandfulError
 from handful.core.question import Question
 from handful.core.types import Floats, Integers
 from handful.families.counts.design.categories import Categories
@@ -26,11 +26,11 @@ from handful.resampling.scenario import (
     MAX_N,
     MAX_N_ONE_BY_ONE,
     Effort,
-    Score,
+    Replication,
+    Scenario,
     Trial,
     few_replicates,
     is_default,
-    score_of,
 )
 from handful.resampling.statistic import over_pieces
 
@@ -47,15 +47,11 @@ _PAIRS_OF_RATES = {"common": (0.6, 0.4), "rare": (0.15, 0.05), "far apart": (0.9
 
 
 @dataclass(frozen=True)
-class CountScenario:
-    """Rows of `totals` cases, which fall into outcomes by `chances`, or by `null_chances`."""
+class CountScenario(Scenario[Floats]):
+    """Its data are the chances with which each row's `totals` cases fall into the outcomes."""
 
-    totals: Integers
-    chances: Floats | None
-    truth: float | None
-    null_chances: Floats
-    null: float | None = None
-    known: Known = field(default_factory=dict)
+    totals: Integers = field(kw_only=True)
+    known: Known = field(kw_only=True)
 
     def effort(self, question: Question[Any]) -> Effort:
         design, name = question.design, question.method.name
@@ -66,35 +62,20 @@ class CountScenario:
             return Effort(count, MAX_N_ONE_BY_ONE, offered)
         return Effort(10_000 if isinstance(design, Trials) else 1000, MAX_N, offered)
 
-    def score(
-        self, question: Question[Any], count: int, stream: int, executor: Executor | None
-    ) -> Score:
-        asked = question.with_options(null=self.null)
-        trial = partial(self._trial, count=count, stream=stream, executor=executor)
-        estimating = None
-        if self.chances is not None and question.options.confidence_level is not None:
-            estimating = trial(question.with_options(null=None), self.chances)
-        tested = trial(asked.with_options(confidence_level=None), self.null_chances)
-        return score_of(question, estimating, self.truth, tested, question.options.alpha)
-
-    def _trial(
-        self,
-        question: Question[Any],
-        chances: Floats,
-        count: int,
-        stream: int,
-        executor: Executor | None,
-    ) -> Trial:
-        tables, weights = self._every_table(chances, count)
+    def trial(self, question: Question[Any], data: Floats, replication: Replication) -> Trial:
+        count, stream, executor = replication
+        if question.options.confidence_level is not None:  # so that other nulls share its intervals
+            question = question.with_options(null=None)
+        tables, weights = self._every_table(data, count)
         if tables is None:
             generator = reruns.generator_for(question.options.seed, stream, range(count))
-            tables = generator.multinomial(self.totals, chances, (count, len(self.totals)))
+            tables = generator.multinomial(self.totals, data, (count, len(self.totals)))
         options = question.options
         asked = question.method.name, options.null, options.confidence_level
         keys = [(*asked, table.tobytes()) for table in tables]
         new = {key: table for key, table in zip(keys, tables, strict=True) if key not in self.known}
         if new:
-            work = _Tables(question, np.array(list(new.values())))
+            work = partial(_answers, question, list(new.values()))
             found = over_pieces(work, range(len(new)), _TABLES_PER_PIECE, executor)
             self.known.update(zip(new, found.T, strict=True))
         return Trial(reruns.Reruns(*np.array([self.known[key] for key in keys]).T), weights)
@@ -114,18 +95,12 @@ class CountScenario:
         return np.stack([successes, self.totals - successes], axis=-1), weights
 
 
-@dataclass(frozen=True)
-class _Tables:
-    question: Question[Trials | Crosstab]
-    tables: Integers
-
-    def __call__(self, places: range) -> Floats:
-        designs = (_with_counts(self.question.design, self.tables[place]) for place in places)
-        seeds = [self.question.options.seed ^ place for place in places]
-        return reruns.answer_in_turn(self.question, designs, seeds)
+def _answers(question: Question[Counts], tables: list[Integers], places: range) -> Floats:
+    own, seeds = tables[places.start : places.stop], [question.options.seed ^ at for at in places]
+    return reruns.answer_in_turn(question, partial(_with_counts, question.design), own, seeds)
 
 
-def _with_counts(design: Counts, table: Integers) -> Counts | None:
+def _with_counts(design: Counts, table: Integers) -> Counts:
     if isinstance(design, Categories):
         return replace(design, counts=table[0])
     if isinstance(design, Trials):
@@ -135,7 +110,7 @@ def _with_counts(design: Counts, table: Integers) -> Counts | None:
     if design.counts.shape[1:] == (2, 2):
         return replace(design, counts=counts)
     if len(seen) < 2:
-        return None
+        raise HandfulError("Every case has the same outcome.")
     return replace(design, counts=counts[..., seen], outcomes=design.outcomes.take(seen))
 
 
@@ -151,14 +126,14 @@ def _smoothed(counts: Integers) -> Floats:
 
 def proportion_scenarios(question: Question[Any]) -> dict[str, CountScenario]:
     trials: Trials | Categories = question.design
+    counted = partial(CountScenario, totals=np.array([trials.n]), known={})
     if isinstance(trials, Categories):
-        return {LIKE_YOURS: CountScenario(np.array([trials.n]), None, None, trials.shares[None])}
+        return {LIKE_YOURS: counted(trials.shares[None], None, None)}
     found = float(_smoothed(np.array([trials.successes, trials.n - trials.successes]))[0])
     rates = {LIKE_YOURS: found} | {
         f"rate {rate:g}": rate for rate in (question.options.null, *_RATES) if rate
     }
-    counted = partial(CountScenario, np.array([trials.n]), known={})
-    return {name: counted(_either(r), r, _either(r), r) for name, r in rates.items()}
+    return {name: counted(_either(r), r, r, _either(r)) for name, r in rates.items()}
 
 
 def crosstab_scenarios(question: Question[Crosstab]) -> dict[str, CountScenario]:
@@ -166,7 +141,7 @@ def crosstab_scenarios(question: Question[Crosstab]) -> dict[str, CountScenario]
     design = question.design
     if design.kind == PAIRED:
         return _paired(design)
-    counted = partial(CountScenario, design.counts.sum(axis=-1).ravel(), known={})
+    counted = partial(CountScenario, totals=design.counts.sum(axis=-1).ravel(), known={})
     if design.kind in (FOURFOLD, FOURFOLD_BLOCKS):
         return _two_rates(design, question.method.measure, counted)
     blocks, groups, outcomes = design.counts.shape
@@ -176,7 +151,7 @@ def crosstab_scenarios(question: Question[Crosstab]) -> dict[str, CountScenario]
         "even": np.full((blocks, outcomes), 1 / outcomes),
         "rare": np.tile(halving**2 / (halving**2).sum(), (blocks, 1)),
     }
-    return {name: counted(None, None, np.repeat(s, groups, axis=0)) for name, s in shares.items()}
+    return {name: counted(np.repeat(s, groups, axis=0), None, None) for name, s in shares.items()}
 
 
 def _two_rates(
@@ -188,6 +163,7 @@ def _two_rates(
         name: counted(
             _either(pairs),
             _effect(measure, *pairs[0]),
+            None,
             _either(np.repeat(np.average(pairs, axis=1, weights=sizes), 2)),
         )
         for name, pairs in ({LIKE_YOURS: _own_rates(design)} | rates).items()
@@ -215,8 +191,8 @@ def _paired(design: Crosstab) -> dict[str, CountScenario]:
         "common": np.array([0.25, 0.35, 0.15, 0.25]),
         "rare": np.array([0.45, 0.075, 0.025, 0.45]),
     }
-    counted = partial(CountScenario, np.array([design.n]), known={})
+    counted = partial(CountScenario, totals=np.array([design.n]), known={})
     return {
-        name: counted(c[None], float(c[1] / c[2]), (c + c[[0, 2, 1, 3]])[None] / 2)
+        name: counted(c[None], float(c[1] / c[2]), None, (c + c[[0, 2, 1, 3]])[None] / 2)
         for name, c in cells.items()
     }

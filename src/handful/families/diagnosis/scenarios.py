@@ -38,19 +38,18 @@ class Shifted:
         levels = () if self.threshold is None else ("negative", "positive")
         return Cases(values=arrays[0], diseased=np.arange(self.size) < self.sizes[0], levels=levels)
 
-    def _large_sample(self) -> tuple["Shifted", reruns.Arrays]:
+    def _large_sample(self) -> Cases:
         large = replace(self, sizes=(_REFERENCE_SIZE, _REFERENCE_SIZE))
-        return large, large.draw(np.random.default_rng(0), 1)
-
-    def area(self) -> float:
-        """From a very large sample, which gives it to about 0.001."""
-        large, [values] = self._large_sample()
-        return area_of(large.design((values[0],)))
+        return large.design((large.draw(np.random.default_rng(0), 1)[0][0],))
 
     def with_area(self, area: float) -> "Shifted":
         """The shift at which about this share of the diseased lie above a healthy case."""
-        diseased, healthy = replace(self, shift=0.0)._large_sample()[1][0].reshape(2, -1)
+        diseased, healthy = replace(self, shift=0.0)._large_sample().values.reshape(2, -1)
         return replace(self, shift=float(np.quantile(healthy - diseased, area)))
+
+    def scenario(self) -> Simulated:
+        """The true area comes from a very large sample, which gives it to about 0.001."""
+        return Simulated(self, area_of(self._large_sample()), 0.5, replace(self, shift=0.0))
 
 
 def scenarios(question: Question[Cases]) -> dict[str, Simulated]:
@@ -61,14 +60,9 @@ def scenarios(question: Question[Cases]) -> dict[str, Simulated]:
     if design.kind == YES_NO:
         rates = [(design.values[own].sum() + 0.5) / (own.sum() + 1) for own in design.members]
         false, true = map(normal.quantile, rates)
-        alike = Shifted(sizes, sources["normal"], sources["normal"], 0.0, -false)
-        own = replace(alike, shift=true - false)
-        return {LIKE_YOURS: Simulated(own, own.area(), 0.5, alike)}
+        own = Shifted(sizes, sources["normal"], sources["normal"], true - false, -false)
+        return {LIKE_YOURS: own.scenario()}
     area = float(np.clip(area_of(design), 1 - _MAX_AREA, _MAX_AREA))
     unshifted = {name: Shifted(sizes, source, source) for name, source in sources.items()}
     unshifted[UNEQUAL] = Shifted(sizes, Source.of(normal, 2.0), sources["normal"])
-    return {
-        name: Simulated(shifted, shifted.area(), 0.5, alike)
-        for name, alike in unshifted.items()
-        for shifted in [alike.with_area(area)]
-    }
+    return {name: alike.with_area(area).scenario() for name, alike in unshifted.items()}

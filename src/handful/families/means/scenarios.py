@@ -1,8 +1,9 @@
 """Populations for one sample, groups, pairs and blocks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,45 +18,25 @@ from handful.families.means.options import MeansOptions
 from handful.families.means.samples.samples import moments_of, quantile_of
 from handful.families.means.tolerance import scenarios as tolerance
 from handful.numerics.means import moments
-from handful.resampling import reruns
-from handful.resampling.populations import Population, Source, shaped_like
-from handful.resampling.scenario import HARD_SHAPES, LIKE_YOURS, UNEQUAL, Scenario, Simulated
+from handful.resampling.populations import Mixture, Population, Source, shaped_like
+from handful.resampling.reruns import Arrays, IndependentSamples, blank_design
+from handful.resampling.scenario import HARD_SHAPES, LIKE_YOURS, UNEQUAL, Simulated
 
 _ON_LOGS = ("ratio", "geometric-mean")
 _SPREAD_RATIO = 3.0
 
 
 @dataclass(frozen=True)
-class SampleSources:
-    """A source for each of the template's samples; for pairs, one alone gives the differences."""
-
-    template: Groups
-    sources: tuple[Source, ...]
-    on_logs: bool = False
+class _CorrelatedPairs(IndependentSamples):
     correlation: float = 0.0
-    """Between the members of a pair."""
 
-    @property
-    def size(self) -> int:
-        return self.template.n
-
-    def draw(self, generator: np.random.Generator, count: int) -> reruns.Arrays:
-        shapes = [(count, len(sample)) for sample in self.template.samples]
-        drawn = [s.draw(generator, shape) for s, shape in zip(self.sources, shapes, strict=False)]
-        if len(drawn) < len(shapes):
-            drawn.insert(self.template.contrasts[0][1], np.zeros(shapes[0]))
-        elif self.correlation:
-            shared = math.sqrt(self.correlation) * self.sources[0].draw(generator, shapes[0])
-            drawn = [shared + math.sqrt(1 - self.correlation) * own for own in drawn]
-        return tuple(
-            np.exp(np.clip(drawn_, -300, 300)) if self.on_logs else drawn_ for drawn_ in drawn
-        )
-
-    def design(self, arrays: reruns.Arrays) -> Groups:
-        return self.template.with_samples(arrays)
+    def draw(self, generator: np.random.Generator, count: int) -> Arrays:
+        x, y = super().draw(generator, count)
+        shared = math.sqrt(self.correlation) * self.sources[0].draw(generator, x.shape)
+        return tuple(shared + math.sqrt(1 - self.correlation) * own for own in (x, y))
 
 
-def scenarios(question: Question[Any]) -> Mapping[str, Scenario]:
+def scenarios(question: Question[Any]) -> dict[str, Simulated]:
     """In each, the groups truly agree in the measure, so one run tries both test and interval."""
     design, measure = question.design, question.method.measure
     if design.kind in KINDS:
@@ -67,7 +48,7 @@ def scenarios(question: Question[Any]) -> Mapping[str, Scenario]:
             "A function's true value in a population is not known, so its intervals cannot be "
             "scored. Use `simulate` to see how it varies, or audit a named `measure`."
         )
-    template, samples, sds = _parts(design, question)
+    template, samples, sds = _parts(question)
     sizes = [len(sample) for sample in template.samples][: len(sds)]
     weights = np.array(sizes) - (max(sizes) > 1)
     pooled = math.sqrt(np.average(np.square(sds), weights=weights)) or 1.0
@@ -87,24 +68,31 @@ def scenarios(question: Question[Any]) -> Mapping[str, Scenario]:
     if measure == "spread":
         null = pooled if design.kind == "one sample" else 1.0
     truth = None if len(design.labels) > 2 else null
-    correlation = _correlation(design) if measure == "spread" else 0.0
-    return {
-        name: Simulated(
-            SampleSources(template, _sources(question, *each), measure in _ON_LOGS, correlation),
-            truth,
-            null,
-        )
-        for name, each in populations.items()
-    }
+    centre = cache(partial(_centre, question))
+    found = {}
+    for name, each in populations.items():
+        sources = [
+            Source.of(shape, sd).about(centre(shape)) for shape, sd in zip(*each, strict=True)
+        ]
+        found[name] = Simulated(_generator(template, sources, measure), truth, null)
+    return found
 
 
-def _parts(
-    design: Groups | Summaries, question: Question
-) -> tuple[Groups, list[Floats], list[float]]:
+def _generator(template: Groups, sources: list[Source], measure: str) -> IndependentSamples:
+    if isinstance(template, Pairs) and measure == "spread":
+        correlation = min(abs(float(np.corrcoef(template.x, template.y)[0, 1])), 0.999)
+        return _CorrelatedPairs(template, sources, correlation=correlation)
+    if isinstance(template, Pairs):  # the one source gives the differences
+        sources.insert(template.contrasts[0][1], Source.of(Mixture(np.zeros(1))))
+    return IndependentSamples(template, sources, measure in _ON_LOGS)
+
+
+def _parts(question: Question[Groups | Summaries]) -> tuple[Groups, list[Floats], list[float]]:
     """A design to fill, the samples whose shapes are imitated, and their SDs."""
+    design = question.design
     samples: list[Floats] = []
     if isinstance(design, Summaries):
-        template = reruns.blank_design(tuple(int(summary.n) for summary in design.summaries))
+        template = blank_design(tuple(int(summary.n) for summary in design.summaries))
         template = replace(template, contrasts=design.contrasts, control=design.control)
         variances = [sample.variance for sample in moments_of(design)]
     else:
@@ -118,7 +106,7 @@ def _parts(
 
 def _imitated(design: Groups, measure: str) -> list[Floats]:
     if measure in _ON_LOGS:
-        design = design.with_samples([np.log(sample) for sample in design.samples])
+        design = design.logged()
     if isinstance(design, Pairs) and measure != "spread":
         size = max(abs(design.x).max(), abs(design.y).max()) or 1.0
         # Rounded, so that 3.3 - 3.1 and 4.5 - 4.3 count as a tie.
@@ -148,20 +136,7 @@ def _unequal(sizes: list[int], pooled: float) -> list[float]:
     return list(sds * pooled / math.sqrt(np.mean(sds**2)))
 
 
-def _correlation(design: Groups) -> float:
-    if not isinstance(design, Pairs):
-        return 0.0
-    return min(abs(float(np.corrcoef(design.x, design.y)[0, 1])), 0.999)
-
-
-def _sources(
-    question: Question, populations: Sequence[Population], sds: Sequence[float]
-) -> tuple[Source, ...]:
-    centres = {id(p): _centre(p, question) for p in {id(p): p for p in populations}.values()}
-    return tuple(Source.of(p, sd, centres[id(p)]) for p, sd in zip(populations, sds, strict=True))
-
-
-def _centre(population: Population, question: Question) -> float:
+def _centre(question: Question, population: Population) -> float:
     if question.method.measure == "median":
         return population.quantile(quantile_of(question.options))
     if question.method.measure == "rank":

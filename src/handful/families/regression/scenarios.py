@@ -10,6 +10,7 @@ import numpy as np
 from handful.core.question import Question
 from handful.core.types import Floats
 from handful.models.design import Coefficient
+from handful.models.scenarios import Responses
 from handful.numerics import profile
 from handful.resampling.reruns import Arrays
 from handful.resampling.scenario import LIKE_YOURS, Simulated
@@ -18,21 +19,11 @@ NO_EFFECT = "no effect"
 
 
 @dataclass(frozen=True)
-class Responses:
-    """Drawn afresh on the same predictors."""
-
-    coefficient: Coefficient
+class FromFit(Responses):
     source: Callable[[np.random.Generator, int], Floats]
-
-    @property
-    def size(self) -> int:
-        return self.coefficient.n
 
     def draw(self, generator: np.random.Generator, count: int) -> Arrays:
         return (self.source(generator, count),)
-
-    def design(self, arrays: Arrays) -> Coefficient:
-        return self.coefficient.with_response(arrays[0])
 
 
 def scenarios(question: Question[Coefficient]) -> dict[str, Simulated]:
@@ -51,7 +42,7 @@ def population(coefficient: Coefficient, no_effect: bool, **how: float) -> Simul
         start = profile.along_path(fit.maximum, contrast.directions, -contrast.shifts, point)
         point = profile.search(fit.maximum, contrast.directions, start)[0][0]
     truth = 0.0 if no_effect else float(contrast.at(point)[0])
-    return Simulated(Responses(coefficient, partial(fit.draw, point, **how)), truth, truth)
+    return Simulated(FromFit(coefficient, partial(fit.draw, point, **how)), truth, truth)
 
 
 def draw_classes(probabilities: Floats, generator: np.random.Generator, count: int) -> Floats:

@@ -4,16 +4,17 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from handful.core.design import Design
 from handful.core.question import Question
-from handful.core.types import Booleans, Floats, Integers, Numbers
+from handful.core.types import Booleans, Floats, Numbers
 from handful.families.survival.design import Lifetimes
 from handful.families.survival.options import SurvivalOptions
 from handful.families.survival.regression.distributions import EXTREME_VALUE
-from handful.resampling import reruns
+from handful.resampling.reruns import Arrays
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 
 
@@ -21,7 +22,7 @@ from handful.resampling.scenario import LIKE_YOURS, Simulated
 class Followed:
     """Log time is each row's centre plus an error. By default the times are exponential."""
 
-    rebuild: Callable[[Floats, Integers], Any]
+    design: Callable[[Arrays], Design]
     """The design for some times and their sides: 0 for an event, 1 or -1 if censored."""
     centres: Floats
     scale: float = 1.0
@@ -36,16 +37,13 @@ class Followed:
     def size(self) -> int:
         return len(self.centres)
 
-    def draw(self, generator: np.random.Generator, count: int) -> reruns.Arrays:
+    def draw(self, generator: np.random.Generator, count: int) -> Arrays:
         shape = count, self.size
         times = np.exp(self.centres + self.scale * self.quantile(generator.random(shape)))
         lost = generator.exponential(size=shape) / np.maximum(self.dropout, 1e-300)
         ends = np.minimum(lost, self.end)
         sides = np.where(times > ends, 1, np.where(times < self.limit, -1, 0))
         return np.where(sides < 0, self.limit, np.minimum(times, ends)), sides
-
-    def design(self, arrays: reruns.Arrays) -> Any:
-        return self.rebuild(*arrays)
 
     def like(self, times: Floats, censored: Booleans) -> Self:
         """With follow-up as these data had it."""
@@ -85,13 +83,13 @@ def scenarios(question: Question[Lifetimes]) -> dict[str, Simulated]:
     }
 
 
-def _with_times(design: Lifetimes, times: Floats, sides: Integers) -> Lifetimes:
+def _with_times(design: Lifetimes, arrays: Arrays) -> Lifetimes:
+    times, sides = arrays
     return replace(design, times=times, happened=sides == 0)
 
 
 def _true_value(question: Question[Lifetimes], rates: Floats) -> float | None:
-    design, options = question.design, question.options
-    assert isinstance(options, SurvivalOptions)
+    design, options = question.design, SurvivalOptions.of(question.options)
     if len(rates) > 2:
         return None
     at = options.at or 0.0

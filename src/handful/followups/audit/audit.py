@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from typing import Any
 
 from handful.core.errors import HandfulError
 from handful.core.method import Method
@@ -16,7 +17,7 @@ from handful.followups.audit.result import Audit, Audited
 from handful.models.model import Model
 from handful.numerics.progress import track
 from handful.resampling import reruns
-from handful.resampling.scenario import LIKE_YOURS, Scenario, Score
+from handful.resampling.scenario import LIKE_YOURS, Replication, Scenario, Score
 
 MAX_REPLICATES = 1_000_000
 MAX_ANSWERS = 8
@@ -53,7 +54,9 @@ def audit(
             methods that count or resample.
         executor: A `concurrent.futures.Executor` to share the work. It changes no number.
     """
-    answers, notes = first_few(answers_in(result, "audit"), MAX_ANSWERS)
+    every = answers_in(result, "audit")
+    answers, notes = first_few(every, MAX_ANSWERS)
+    titles_differ = len({answer.question.design.title for answer in every}) == len(every)
     seed = seed_from(rng)
     if n_resamples is not None:
         n_resamples = check_count("n_resamples", n_resamples, 20, MAX_REPLICATES)
@@ -61,7 +64,9 @@ def audit(
     rows: dict[str, dict[str, Audited]] = {answer.prefix: {} for answer in answers}
     for answer, stream, population, scenario, asked in track(trials, "Auditing", len(trials)):
         count = n_resamples or scenario.effort(asked).replicates
-        row = _row(answer, asked, population, scenario.score(asked, count, stream, executor))
+        score = scenario.score(asked, Replication(count, stream, executor))
+        title = ("" if titles_differ else answer.prefix) + asked.design.title
+        row = _row(title, asked, population, score, answer.question.method)
         rows[answer.prefix][f"{answer.prefix}{row.method}, {population}"] = row
     own = answers[0].question
     for prefix, named in rows.items():
@@ -78,14 +83,14 @@ def audit(
 
 def _trials(
     answer: Answer, methods: str | Sequence[str] | None, seed: int
-) -> list[tuple[Answer, int, str, Scenario, Question]]:
+) -> list[tuple[Answer, int, str, Scenario[Any], Question]]:
     question = answer.question.with_options(seed=seed)
     if question.verb.scenarios is None:
         raise HandfulError(
             f"An audit needs a result whose true value can be simulated, and that of "
             f"`{question.verb.name}` cannot. Try `cross_check`."
         )
-    scenarios: Mapping[str, Scenario] = question.verb.scenarios(question)
+    scenarios: Mapping[str, Scenario[Any]] = question.verb.scenarios(question)
     asked = contenders(question, next(iter(scenarios.values())), methods)
     return [
         (answer, stream, population, scenario, contender)
@@ -95,15 +100,15 @@ def _trials(
 
 
 def contenders(
-    question: Question, scenario: Scenario, names: str | Sequence[str] | None
+    question: Question, scenario: Scenario[Any], names: str | Sequence[str] | None
 ) -> list[Question]:
     """The user's own question first, then the same by other methods."""
     design, own = question.design, question.method
-    table = [own, *(m for m in question.verb.suitable(design) if m.measure == own.measure)]
+    table = [m for m in question.verb.suitable(design) if m.measure == own.measure]
     if names is None:
         chosen = [m for m in table if _is_offered(question.with_method(m), scenario)]
     else:
-        chosen = check_several("methods", names, lambda _, name: _named(table, name))
+        chosen = check_several("methods", names, lambda _, name: _named(question, table, name))
     others = {method.name: method for method in chosen if method.name != own.name}
     asked = [question.with_method(method) for method in (own, *others.values())]
     for contender in asked:
@@ -115,7 +120,7 @@ def contenders(
     return [reruns.economical(q) for q in asked if "alternative" not in q.unused_options()]
 
 
-def _is_offered(question: Question, scenario: Scenario) -> bool:
+def _is_offered(question: Question, scenario: Scenario[Any]) -> bool:
     effort = scenario.effort(question)
     if not effort.offered or question.design.n > effort.max_n:
         return False
@@ -126,19 +131,19 @@ def _is_offered(question: Question, scenario: Scenario) -> bool:
     return True
 
 
-def _named(table: list[Method], name: object) -> Method:
-    for method in table:
-        if spelled(name) in (method.name, *method.aliases):
-            return method
-    raise HandfulError(f"`methods` may name {either(m.name for m in table)}; got {name!r:.60}.")
+def _named(question: Question, table: list[Method], name: object) -> Method:
+    try:
+        return question.verb.choose(question.design, question.method.measure, spelled(name) or "")
+    except HandfulError:
+        names = either(method.name for method in (question.method, *table))
+        raise HandfulError(f"`methods` may name {names}; got {name!r:.60}.") from None
 
 
-def _row(answer: Answer, question: Question, population: str, score: Score) -> Audited:
+def _row(title: str, question: Question, population: str, score: Score, own: Method) -> Audited:
     covered = score.coverage is not None
     error = score.coverage_error if covered else score.false_positive_error
-    title = question.design.title
     return Audited(
-        title=title if title.startswith(f"{answer.name} in ") else answer.prefix + title,
+        title=title,
         quantity="Coverage" if covered else "False-positive rate",
         estimate=score.coverage if covered else score.false_positive_rate,
         standard_error=error,
@@ -155,7 +160,7 @@ def _row(answer: Answer, question: Question, population: str, score: Score) -> A
         n=question.design.n,
         population=population,
         score=score,
-        yours=question.method.name == answer.question.method.name,
+        yours=question.method.name == own.name,
     )
 
 

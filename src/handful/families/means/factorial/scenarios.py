@@ -10,7 +10,7 @@ from handful.families.means.factorial.design import Factorial
 from handful.families.means.factorial.layout import FactorialLayout
 from handful.families.means.factorial.methods import REPEATED
 from handful.resampling import reruns
-from handful.resampling.populations import Population, Source, shaped_like
+from handful.resampling.populations import Population, Source, antilogs, shaped_like
 from handful.resampling.scenario import HARD_SHAPES, LIKE_YOURS, UNEQUAL, Simulated
 
 _SPREAD_RATIO = 3.0
@@ -38,7 +38,7 @@ class SubjectErrors:
         shape = (count, int(subjects.max()) + 1, self.root.shape[1])
         table = Source.of(self.population).draw(generator, shape) @ self.root.T
         values = table[:, subjects, occasions] * self.scales + self.means
-        return (np.exp(np.clip(values, -300, 300)) if self.on_logs else values,)
+        return (antilogs(values) if self.on_logs else values,)
 
     def design(self, arrays: reruns.Arrays) -> Factorial:
         return replace(self.template, values=arrays[0])
@@ -72,7 +72,7 @@ def scenarios(question: Question[Factorial]) -> dict[str, Simulated]:
     alike = sd * (equal_correlations(count, 0.5) if count > 1 else np.ones((1, 1)))
     found = {LIKE_YOURS: replace(own, template=design)} if own else {}
     found |= {name: SubjectErrors(design, shape, alike) for name, shape in HARD_SHAPES.items()}
-    if len(np.unique(groups := _groups(layout))) > 1:
+    if len(np.unique(groups := layout.combinations(layout.between or layout.within))) > 1:
         sizes = np.bincount(groups)
         scales = np.where(groups == np.where(sizes, sizes, layout.n).argmin(), _SPREAD_RATIO, 1.0)
         found[UNEQUAL] = SubjectErrors(design, normal, alike, scales / np.sqrt(np.mean(scales**2)))
@@ -85,10 +85,6 @@ def scenarios(question: Question[Factorial]) -> dict[str, Simulated]:
         name: Simulated(replace(errors, on_logs=on_logs), truth, null)
         for name, errors in found.items()
     }
-
-
-def _groups(layout: FactorialLayout) -> Integers:
-    return layout.combinations(layout.between or layout.within)
 
 
 def _like(design: Factorial) -> SubjectErrors | None:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,39 +17,35 @@ from handful.models.mixed.approximations import KenwardRoger, Satterthwaite
 from handful.models.mixed.fit import MixedFit
 from handful.models.mixed.reml import fit_many
 from handful.models.mixed.sandwich import Sandwich
+from handful.models.scenarios import ResponseBatch, Responses
 from handful.numerics.inference import t_test
 from handful.resampling import reruns
 from handful.resampling.populations import Source, shaped_like
-from handful.resampling.scenario import HARD_SHAPES, LIKE_YOURS, UNEQUAL, Effort, Simulated
+from handful.resampling.scenario import (
+    HARD_SHAPES,
+    LIKE_YOURS,
+    UNEQUAL,
+    Effort,
+    Replication,
+    Score,
+    Simulated,
+)
 
 _REPLICATES = 1_000
 _MAX_SUBJECTS = 200
 _MAX_STEPS = 5e6
 
 
-class _ClusteredResponses(NamedTuple):
-    """A batch of responses on the same design."""
-
-    fit: MixedFit
-    position: int
-    values: Floats
-
-
 @dataclass(frozen=True)
-class Clustered:
+class Clustered(Responses):
     """Random effects and errors with the fitted variances, around a mean of zero."""
 
-    coefficient: Coefficient
     fit: MixedFit
     effects: Source
     errors: Source
     scales: Floats | float = 1.0
     walk: Integers | None = None
     """If given, errors accumulate from row to row within each of these subjects."""
-
-    @property
-    def size(self) -> int:
-        return self.fit.design.frame.n
 
     def draw(self, generator: np.random.Generator, count: int) -> reruns.Arrays:
         reml = self.fit.reml
@@ -66,11 +62,6 @@ class Clustered:
             values += np.vecdot(effects.reshape(count, -1, len(axes))[:, codes], loadings)
         return (values * self.scales,)
 
-    def design(self, arrays: reruns.Arrays) -> Any:
-        if arrays[0].ndim == 1:
-            return self.coefficient.with_response(arrays[0])
-        return _ClusteredResponses(self.fit, self.coefficient.position, arrays[0])
-
 
 def _accumulated(steps: Floats, subjects: Integers) -> Floats:
     """With a variance of 1 on average."""
@@ -80,12 +71,13 @@ def _accumulated(steps: Floats, subjects: Integers) -> Floats:
     return walks / math.sqrt(sizes @ (sizes + 1) / 2 / len(subjects))
 
 
-def in_batch(method: str, design: _ClusteredResponses, options: Options) -> Inference:
-    fit, done, found = design.fit, 0, []
-    q, direction = fit.design.basis.q, fit.coefficients.directions[[design.position]]
-    for reml in fit_many(fit.reml.structure, q, design.values):
+def in_batch(method: str, batch: ResponseBatch, options: Options) -> Inference:
+    fit, done, found = batch.coefficient.model.fit, 0, []
+    assert isinstance(fit, MixedFit)
+    q, direction = fit.design.basis.q, fit.coefficients.directions[[batch.coefficient.position]]
+    for reml in fit_many(fit.reml.structure, q, batch.values):
         if method == "cr2":
-            errors = Sandwich.of(reml, q, design.values[done:][: len(reml.unit)]).errors(direction)
+            errors = Sandwich.of(reml, q, batch.values[done:][: len(reml.unit)]).errors(direction)
         else:
             kind = KenwardRoger if method == "kenward-roger" else Satterthwaite
             errors = kind.of(reml).errors(direction)
@@ -99,13 +91,13 @@ class _Refitted(Simulated):
     def effort(self, question: Question[Any]) -> Effort:
         return Effort(_REPLICATES, _MAX_SUBJECTS, question.method.name in ("kenward-roger", "cr2"))
 
-    def score(self, question: Question[Any], *others: Any, **named: Any) -> Any:
+    def score(self, question: Question[Any], replication: Replication) -> Score:
         if question.method.batch is None:
             raise HandfulError(
                 "An audit of a mixed model's bootstrap would take hours. Audit a fit whose "
                 '`method` is "kenward-roger", "satterthwaite" or "cr2".'
             )
-        return super().score(question, *others, **named)
+        return super().score(question, replication)
 
 
 def scenarios(question: Question[Any]) -> dict[str, Simulated]:
@@ -117,11 +109,11 @@ def scenarios(question: Question[Any]) -> dict[str, Simulated]:
     assert isinstance(fit, MixedFit) and subjects is not None
     if fit.refit_steps > _MAX_STEPS:
         raise HandfulError("This model is too large to refit thousands of times, as an audit must.")
-    sources = {name: Source.of(shape, 1.0) for name, shape in HARD_SHAPES.items()}
+    sources = {name: Source.of(shape) for name, shape in HARD_SHAPES.items()}
     normal = Clustered(coefficient, fit, sources["normal"], sources["normal"])
     residuals = fit.summary().residuals
     assert residuals is not None
-    found = {LIKE_YOURS: replace(normal, errors=Source.of(shaped_like(residuals), 1.0))}
+    found = {LIKE_YOURS: replace(normal, errors=Source.of(shaped_like(residuals)))}
     found |= {name: replace(normal, effects=each, errors=each) for name, each in sources.items()}
     if np.ptp(column := fit.design.frame.matrix[:, coefficient.position]):
         found[UNEQUAL] = replace(normal, scales=fanning_scales(column))

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from handful.core.question import Question
-from handful.core.types import Floats, Integers
 from handful.families.survival.regression.cox import CoxFit
 from handful.families.survival.regression.parametric import LifetimeFit
 from handful.families.survival.scenarios import Followed
 from handful.models.design import Coefficient
+from handful.resampling.reruns import Arrays
 from handful.resampling.scenario import Simulated
 
 
@@ -31,18 +31,16 @@ def scenarios(question: Question[Coefficient]) -> dict[str, Simulated]:
         own = Followed(rebuild, logs, fit.error_scale, fit.errors.quantile, limit=limit)
     truth = float(fit.coefficient_values(fit.parameters)[coefficient.position])
     name, favoured = fit.names[coefficient.position], None
-    if name in frame.terms.names and np.ptp(
-        column := frame.matrix[:, frame.terms.names.index(name)]
-    ):
-        favoured = column < column.mean()
+    if name in frame.terms.names:
+        column = frame.matrix[:, frame.terms.names.index(name)]
+        favoured = column < column.mean() if np.ptp(column) else None
     populations = own.like(times, sides > 0).variations(favoured)
     return {name: Simulated(data, truth, truth) for name, data in populations.items()}
 
 
-def _with_times(coefficient: Coefficient, times: Floats, sides: Integers) -> Coefficient:
+def _with_times(coefficient: Coefficient, arrays: Arrays) -> Coefficient:
+    times, sides = arrays
     model = coefficient.with_response(times).model
-    frame, options = (
-        replace(model.frame, extra={}, sides=sides),
-        replace(model.options, event_value=None),
-    )
+    frame = replace(model.frame, extra={}, sides=sides)
+    options = replace(model.options, event_value=None)
     return replace(coefficient, model=replace(model, frame=frame, options=options))
