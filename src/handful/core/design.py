@@ -27,6 +27,9 @@ class Exclusions:
             self.account if self.account.lines() else other.account,
         )
 
+    def noting(self, *notes: str) -> "Exclusions":
+        return self + Exclusions(notes=notes)
+
 
 class HasKind(Protocol):
     """All that is needed to choose a method."""

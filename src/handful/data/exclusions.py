@@ -1,7 +1,6 @@
 """Which rows an analysis uses, and what the reader must be told about the rest."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,11 +15,6 @@ from handful.data.structure.rows import Study, check_rows
 from handful.data.table import Table
 
 INDEPENDENT_ROWS = Study(options=("count",))
-
-
-def check_missing_option(missing: Missing) -> None:
-    if missing not in ("drop", "raise"):
-        raise HandfulError(f'`missing` must be "drop" or "raise", not {missing!r}.')
 
 
 def complete_rows(
@@ -52,7 +46,6 @@ def complete_entries(
     noun: str = "row",
 ) -> tuple[Booleans, Exclusions]:
     """The one rule for missing values. `positions` gives the row of each entry of the variables."""
-    check_missing_option(missing)
     absent, undefined = np.zeros((2, len(positions)), dtype=bool)
     notes = table.notes
     for variable in variables:
@@ -62,26 +55,33 @@ def complete_entries(
         elif variable.undefined is not None:
             undefined |= variable.undefined
             blank = blank & ~variable.undefined
-        if missing == "raise" and blank.any():
-            raise missing_error(table.row_numbers[positions[blank.argmax()]], variable.name)
-        absent |= blank
+        if blank.any():
+            refuse_gaps(blank, table.rows[positions], [variable.name], missing)
+            absent |= blank
     keep, count = ~(absent | undefined), int(absent.sum())
     if not count:
         return keep, Exclusions(0, notes, account=table.account)
-    rows = tuple(
-        dict.fromkeys(table.row_numbers[row] for row in np.sort(positions[absent]).tolist())
-    )
+    lost = tuple(dict.fromkeys(table.rows[np.sort(positions[absent])].tolist()))
     what = f"{counted(count, noun)} with a missing value" if noun == "row" else counted(count, noun)
-    note = Note(f"Left out {what} ({row_list(rows)}).", LEFT_OUT)
-    return keep, Exclusions(count, (*notes, note), rows, table.account)
+    note = Note(f"Left out {what} ({row_list(lost)}).", LEFT_OUT)
+    return keep, Exclusions(count, (*notes, note), lost, table.account)
 
 
-def missing_error(row: int, name: str, place: str = "") -> HandfulError:
-    return HandfulError(
-        f'Row {row} of "{name}"{place} is missing.',
-        cell=Cell(int(row), name),
-        remedies=(Remedy("Leave out what is incomplete", {"missing": "drop"}),),
-    )
+def refuse_gaps(
+    absent: Booleans, rows: Integers, names: Sequence[str], missing: Missing, place: str = ""
+) -> None:
+    """`absent` has a line for each of the `rows`, and a column for each of the `names`."""
+    if absent.any():
+        line, column = divmod(int(absent.argmax()), len(names))
+        row, name = int(rows[line]), names[column]
+        refuse_incomplete(f'Row {row} of "{name}"{place} is missing.', missing, Cell(row, name))
+
+
+def refuse_incomplete(problem: str, missing: Missing, cell: Cell | None = None) -> None:
+    """Whatever is about to be left out for lack of a value passes here, and may be refused."""
+    if missing == "raise":
+        remedy = Remedy("Leave out what is incomplete", {"missing": "drop"})
+        raise HandfulError(problem, cell=cell, remedies=(remedy,))
 
 
 def check_structure(table: Table, keep: Booleans, used: Sequence[str], study: Study) -> None:
@@ -96,11 +96,6 @@ def sources_of(variables: Sequence[Variable | Labels], table: Table) -> list[str
     """The columns that the variables were read from."""
     names = (n for v in variables for n in (isinstance(v, Variable) and v.sources) or (v.name,))
     return [column.name for name in dict.fromkeys(names) if (column := table.find(name))]
-
-
-def with_note(table: Table, note: str) -> Table:
-    """The table, with a note for every answer that comes from it."""
-    return replace(table, notes=(*table.notes, note))
 
 
 def counted(count: int, noun: str) -> str:

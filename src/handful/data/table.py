@@ -2,8 +2,8 @@
 
 import os
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias, Unpack
 
@@ -42,17 +42,44 @@ class Table:
     row_numbers: Sequence[int]
     """As the user sees them: a file's own row numbers, or positions counted from 1."""
     notes: tuple[str, ...] = ()
-    totals_allowed: bool = field(default=False, kw_only=True)
-    index: Any = field(default=None, kw_only=True)
+    _: KW_ONLY
+    totals_allowed: bool = False
+    index: Any = None
     """The pandas index of the rows, if the data had one."""
-    account: Account = field(default_factory=Account, kw_only=True)
-    kept_rows: Collection[int] = field(default=(), kw_only=True)
+    account: Account = field(default_factory=Account)
+    kept_rows: Collection[int] = ()
     """The rows that the user has declared to be observations."""
-    with_summaries: "Table | None" = field(default=None, kw_only=True, repr=False)
+    with_summaries: "Table | None" = field(default=None, repr=False)
     """The table as it was before its rows of totals or means were skipped, if any were."""
+    independent: bool = False
+    """The user has said that the rows are independent cases, whatever the columns suggest."""
+    counted: bool = False
+    """Each row has been repeated as often as its `count` said."""
+    marks: Sequence[object] | None = None
+    """The `missing_values` given. An empty list says that no number marks a missing value."""
+    sample_order: tuple[str, ...] = ()
+    """The `order` of wide data, whose groups are columns."""
+    source: Any = None
+    """The frame or dict whose rows these are, by their numbers, if no cell was changed."""
+
+    @classmethod
+    def of(cls, *columns: Column) -> Self:
+        """Values that were given one list at a time, and so have no row of totals."""
+        rows = range(1, max(len(column.cells) for column in columns) + 1)
+        return cls(columns, rows, totals_allowed=True)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @cached_property
+    def rows(self) -> Integers:
+        """The `row_numbers` as an array."""
+        rows = self.row_numbers
+        return np.arange(rows.start, rows.stop) if isinstance(rows, range) else np.asarray(rows)
+
+    def cases(self, keep: Booleans) -> Sequence[int]:
+        """The `row_numbers` of these rows."""
+        return self.row_numbers if keep.all() else self.rows[keep].tolist()
 
     @property
     def names(self) -> list[str]:
@@ -100,6 +127,14 @@ class Table:
         self.refuse_totals()
         settled = tuple(column.settled for column in self.columns)
         return replace(self, columns=settled, totals_allowed=True)._select(rows)
+
+    def without(self, names: Collection[str | None]) -> Self:
+        return replace(self, columns=tuple(c for c in self.columns if c.name not in names))
+
+    def with_columns(self, changed: Iterable[Column]) -> Self:
+        """The table with these in place of the columns of the same names."""
+        by_name = {column.name: column for column in changed}
+        return replace(self, columns=tuple(by_name.get(c.name, c) for c in self.columns))
 
     def with_totals(self) -> "Table":
         """This table with its rows of totals, for a caller that expects margins."""
@@ -174,6 +209,11 @@ _OF_THE_WHOLE = ("columns", "row_numbers", "notes", "account", "totals_allowed",
 
 def _loose(name: str) -> str:
     return tidy(unicodedata.normalize("NFKC", name).replace("_", " ")).casefold()
+
+
+def is_file(data: Data) -> bool:
+    """Whether the data are a path or a stream, or were read already."""
+    return isinstance(data, str | os.PathLike | Table) or hasattr(data, "read")
 
 
 def as_table(data: Data, **options: Unpack[ReadOptions]) -> Table:

@@ -96,7 +96,7 @@ class ModelDesign:
 
     def unit_names(self) -> list[str]:
         if self.subjects is None:
-            return [f"row {row}" for row in self.frame.row_numbers(np.ones(self.frame.n, bool))]
+            return [f"row {row}" for row in self.frame.rows.tolist()]
         return [f"{self.subjects.name} {level}" for level in self.subjects.levels]
 
     def key(self, name: str) -> str:

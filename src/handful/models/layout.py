@@ -3,8 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from handful.core.design import Columns
 from handful.core.display import Displayable
 from handful.core.result import Result
@@ -161,7 +159,7 @@ def follow_up_blocks(model: Model) -> Layout:
 
 
 def data(model: Model) -> Columns:
-    return {"row": model.frame.row_numbers(np.ones(model.frame.n, bool)), **model.frame.records()}
+    return {"row": model.frame.rows.tolist(), **model.frame.records()}
 
 
 def permutation_facts(results: Results) -> list[Fact]:

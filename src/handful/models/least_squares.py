@@ -206,5 +206,5 @@ class LeastSquaresInference(WaldInference):
     def _explain(self, obstacle: Obstacle) -> str:
         if obstacle != "lone":
             return _OBSTACLES[obstacle]
-        rows = self.fit.design.frame.row_numbers(self.fit.design.basis.lone)
+        rows = self.fit.design.frame.rows[self.fit.design.basis.lone].tolist()
         return _OBSTACLES[obstacle].format(rows=row_list(rows))

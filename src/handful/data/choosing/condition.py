@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,7 @@ from handful.core.errors import Cell, HandfulError
 from handful.core.notes import WHERE, Note
 from handful.core.types import Booleans, Floats, Missing
 from handful.data.column import Column
-from handful.data.exclusions import counted, row_list, with_note
+from handful.data.exclusions import counted, refuse_incomplete, row_list
 from handful.data.expression import arithmetic, check_same_length, columns_in, evaluate, tree_of
 from handful.data.formula import (
     BRACKETS,
@@ -45,12 +46,12 @@ def rows_where(table: Table, where: object, missing: Missing) -> Table:
             f'`where` is a condition in text, such as "dose > 0", not {where!r:.60}.'
         )
     truth = _truth(tree_of(where, table), table)
-    unknown = [table.row_numbers[row] for row in np.flatnonzero(truth == _UNKNOWN).tolist()]
-    if unknown and missing == "raise":
-        raise HandfulError(f"Row {unknown[0]} lacks a value for `where`.", cell=Cell(unknown[0]))
+    unknown = table.rows[truth == _UNKNOWN].tolist()
+    if unknown:
+        refuse_incomplete(f"Row {unknown[0]} lacks a value for `where`.", missing, Cell(unknown[0]))
     if not (truth == 1).any():
         raise HandfulError(f'No row meets `where`, "{where[:200]}".')
-    others = [table.row_numbers[row] for row in np.flatnonzero(truth < 1).tolist()]
+    others = table.rows[truth < 1].tolist()
     if not others:
         return table
     lacking = f", {len(unknown):,} for lack of a value to test" if unknown else ""
@@ -59,7 +60,7 @@ def rows_where(table: Table, where: object, missing: Missing) -> Table:
         f"{where.strip()}. Left out {len(others):,} ({row_list(others)}){lacking}."
     )
     said = f"Of {counted(len(table), 'row')}, we kept those where {where.strip()}."
-    return with_note(table.take(truth == 1), Note(note, WHERE, said))
+    return replace(table.take(truth == 1), notes=(*table.notes, Note(note, WHERE, said)))
 
 
 def _truth(node: Node, table: Table) -> Floats:
@@ -82,6 +83,7 @@ def _truth(node: Node, table: Table) -> Floats:
         return np.asarray(np.min([_compared(s, a, b, table) for (_, a), (s, b) in links], axis=0))
     if name in ("missing", "is.na") and len(arguments) == 1:
         column = table.column(spelling(arguments[0]))
+        check_same_length(table, column.name, len(column.cells))
         blank = np.isnan(column.numbers) if column.kind == "number" else column.labels.absent
         return blank.astype(np.float64)
     return _flag(node, table)
@@ -91,6 +93,7 @@ def _flag(node: Node, table: Table) -> Floats:
     """A column of true and false, or of 1 and 0, is a condition in itself."""
     if isinstance(node, str):
         labels = table.labels(node)
+        check_same_length(table, labels.name, len(labels.codes))
         words = [level.casefold() for level in labels.levels]
         if {*words} <= {"0", "1", "false", "true"}:
             true = np.array([*(word in ("1", "true") for word in words), False])

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from handful.core.errors import Cell, HandfulError
-from handful.data.choosing.selection import Selection
 from handful.data.expression import check_same_length, column_name
+from handful.data.table import Table
 
 MAX_COUNTED_CASES = 1_000_000
 
 
-def one_row_per_case(table: Selection, count: object) -> Selection:
+def one_row_per_case(table: Table, count: object) -> Table:
     """Each row repeated as often as the column `count` says, and that column gone."""
     if not isinstance(count, str):
         raise HandfulError("`count` must be the name of a column of `data`.")

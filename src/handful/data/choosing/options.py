@@ -3,22 +3,21 @@
 import inspect
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 from handful.core.errors import HandfulError
 from handful.core.options import Options, check_choice, with_shared_help
 from handful.core.parameters import add_keywords, keyword, keywords_of
-from handful.core.types import ColumnName, Level
+from handful.core.types import ColumnName, Level, Missing
 from handful.data.choosing.by_level import by_level
 from handful.data.choosing.condition import rows_where
 from handful.data.choosing.counts import one_row_per_case
 from handful.data.choosing.ordering import in_stated_order
-from handful.data.choosing.selection import Selection, selection_of
-from handful.data.exclusions import check_missing_option
 from handful.data.expression import column_name, named_in
 from handful.data.reading.options import READ_HELP, ReadOptions
-from handful.data.table import Table, as_table
+from handful.data.table import Table, as_table, is_file
 from handful.numerics.adjustment import FOR_ANY_PVALUES
 
 Answer = TypeVar("Answer")
@@ -51,7 +50,7 @@ def with_data_options(
     """Give a verb with `data` every option for reading and choosing rows, but those `without`.
 
     It also does the work of `with_shared_help`. When any of the options is given, the verb gets a
-    `Selection` as its `data`. An option that the verb has itself, such as `count`, stays its own.
+    `Table` as its `data`. An option that the verb has itself, such as `count`, stays its own.
     A verb that ends in `**shared`, to hand to `Options.checked`, also gets the options of that.
     """
 
@@ -68,6 +67,7 @@ def with_data_options(
         def choosing(*arguments: Any, **options: Any) -> Any:
             for name in options.keys() - taken if shared else ():
                 raise TypeError(f"{verb.__name__}() got an unexpected keyword argument {name!r}")
+            check_choice("missing", options.get("missing", "drop"), get_args(Missing))
             arguments, options = _with_data_named(arguments, options)
             given = {name: options.pop(name) for name in added if name in options}
             given = {
@@ -114,7 +114,7 @@ def _run(
         if needing := [name for name in given if name != "independent"]:
             raise HandfulError(f"`{needing[0]}` applies to a table, so it needs a file or `data`.")
         return verb(*arguments, **options)
-    check_missing_option(missing := options.get("missing", "drop"))
+    missing = options.get("missing", "drop")
     named = (options.get(name) for name in list(own.parameters)[:1])
     texts = [text for text in (*arguments, *named) if isinstance(text, str)]
     table = _chosen(data, given, texts, missing)
@@ -155,28 +155,27 @@ def _data_among(
 
 
 def is_table(value: object) -> bool:
-    is_file = isinstance(value, str) and os.path.isfile(value)
-    return is_file or isinstance(value, Mapping | os.PathLike | Table) or hasattr(value, "columns")
+    is_path = isinstance(value, str) and os.path.isfile(value)
+    return is_path or isinstance(value, Mapping | os.PathLike | Table) or hasattr(value, "columns")
 
 
-def _chosen(data: Any, given: Mapping[str, Any], texts: Sequence[str], missing: Any) -> Selection:
+def _chosen(data: Any, given: Mapping[str, Any], texts: Sequence[str], missing: Any) -> Table:
     reading = reading_among(given)
     if given.get("independent", True) is not True:
         raise HandfulError(f"`independent` is True or False, not {given['independent']!r:.60}.")
     if isinstance(marks := given.get("missing_values"), str | int | float):
         marks = reading["missing_values"] = [marks]
-    in_memory = not isinstance(data, str | os.PathLike | Table) and not hasattr(data, "read")
-    table = selection_of(
+    table = replace(
         as_table(data, **reading),
         independent="independent" in given,
         marks=None if marks is None else [mark for mark in marks if mark != ""],
-        source=data if in_memory and not reading else None,
+        source=None if is_file(data) or reading else data,
     )
     if "order" in given:
         by = [given["by"]] if isinstance(given.get("by"), str) else []
         table = in_stated_order(table, given["order"], [*texts, *by])
     if "where" in given:
-        table = selection_of(rows_where(table, given["where"], missing))
+        table = rows_where(table, given["where"], missing)
     if "count" in given:
         _refuse_in_formula("count", [given["count"]], table, texts)
         table = one_row_per_case(table, given["count"])

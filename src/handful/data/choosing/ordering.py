@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.data.choosing.selection import Selection
 from handful.data.column import Column
 from handful.data.expression import Variable, named_in, split_formula
 from handful.data.labels import Labels, level_position, listing
@@ -16,7 +15,7 @@ from handful.data.reading.cells import as_text, looks_numeric
 from handful.data.table import Table
 
 
-def in_stated_order(table: Selection, order: object, texts: Sequence[str]) -> Selection:
+def in_stated_order(table: Table, order: object, texts: Sequence[str]) -> Table:
     """`texts` are the formula or columns of the call, among which the levels are looked for."""
     if isinstance(order, Mapping):
         stated = [(table.column(name), _words(levels)) for name, levels in order.items()]

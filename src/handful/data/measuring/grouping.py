@@ -9,7 +9,6 @@ import numpy as np
 from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Floats, Integers, Missing
-from handful.data.choosing.selection import selection_of
 from handful.data.designs import Blocks, Groups, Pairs, Replicates
 from handful.data.exclusions import complete_entries
 from handful.data.expression import Variable
@@ -58,11 +57,11 @@ def arrange(
     if units is not None:
         units = units.take(keep)
         replicates = Replicates(cases.values, cases.groups.codes, units.codes)
-        cases, crossed = _average(cases, units, selection_of(stack.table).independent)
+        cases, crossed = _average(cases, units, stack.table.independent)
         paired = paired or crossed
     labels = cases.groups.levels
     baseline = None if control is None else level_position(labels, control, "control")
-    stated = bool(selection_of(stack.table).sample_order)
+    stated = bool(stack.table.sample_order)
     if stack.scale:
         coding = ", ".join(f"{label} = {place}" for place, label in enumerate(stack.scale, 1))
         exclusions += Exclusions(0, (f"The labels are shown by their order: {coding}.",))
@@ -141,7 +140,7 @@ def check_groups(stack: Stack, groups: Labels, blank: Booleans) -> None:
 
 def _check_links(stack: Stack, cases: _Cases, paired: bool, averaged: bool) -> None:
     links, groups = cases.links, cases.groups
-    if links is None or averaged or selection_of(stack.table).independent:
+    if links is None or averaged or stack.table.independent:
         return
     if paired:
         pairing.refuse_repeats(links, groups, ~np.isnan(cases.values))

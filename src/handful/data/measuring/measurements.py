@@ -11,7 +11,6 @@ from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.types import Missing
 from handful.data.choosing.ordering import has_order, is_ordinal
-from handful.data.choosing.selection import selection_of
 from handful.data.column import Column
 from handful.data.designs import (
     Groups,
@@ -22,12 +21,7 @@ from handful.data.designs import (
     Summary,
     summary_of,
 )
-from handful.data.exclusions import (
-    INDEPENDENT_ROWS,
-    check_missing_option,
-    check_structure,
-    complete_rows,
-)
+from handful.data.exclusions import INDEPENDENT_ROWS, check_structure, complete_rows
 from handful.data.expression import Variable, column_name, split_formula, tree_of, variable
 from handful.data.formula import Operation
 from handful.data.labels import Labels, level_position, listing
@@ -71,7 +65,7 @@ def one_sample(
     keep, exclusions = complete_rows(
         table, [measured], missing, study if isinstance(x, str) else None
     )
-    rows = table.row_numbers if keep.all() else np.asarray(table.row_numbers)[keep].tolist()
+    rows = table.row_numbers if keep.all() else table.rows[keep].tolist()
     name, values = measured.name, measured.values[keep]
     return Groups(
         outcome=name, labels=(name,), samples=(values,), cases=(rows,), exclusions=exclusions
@@ -107,7 +101,6 @@ def comparison(
     missing: Missing = "drop",
 ) -> Groups | Summaries:
     """Two or more samples, given as values, summaries, columns of `data`, or a formula."""
-    check_missing_option(missing)
     pairing.check_paired_option(paired)
     if block is not None and (paired or pair is not None):
         raise HandfulError("Give pairs or `block`, not both: each pair is already a block.")
@@ -204,13 +197,13 @@ def _measurements(table: Table) -> list[str]:
     ids = [c for c in table.columns if is_id(c) or (c.kind == "label" and has_id_name(c.name))]
     others = [column for column in table.columns if not any(column is found for found in ids)]
     usable = len(others) > 1 and all(column.kind == "number" for column in others)
-    if usable and len(others) > 2 and not selection_of(table).independent:
+    if usable and len(others) > 2 and not table.independent:
         refuse_index_or_summary(others)
     return [column.name for column in others] if usable else []
 
 
 def _in_order(texts: Sequence[str], table: Table) -> list[str]:
-    order = selection_of(table).sample_order
+    order = table.sample_order
     by_name = {column.name if (column := table.find(text)) else text: text for text in texts}
     for name in order:
         level_position(list(by_name), name, "order")

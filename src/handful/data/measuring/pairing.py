@@ -5,7 +5,7 @@ import numpy as np
 from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Integers, Missing
-from handful.data.exclusions import counted
+from handful.data.exclusions import counted, refuse_incomplete
 from handful.data.labels import Labels, listing
 from handful.data.measuring.stack import Stack
 from handful.data.structure.identifiers import is_subject_name
@@ -56,8 +56,8 @@ def match(
     lost = [ids.levels[code] for code in np.flatnonzero(~complete)]
     if not complete.any():
         raise HandfulError(f"No {ids.name} has a value for both {listing(groups.levels)}.")
-    if lost and missing == "raise":
-        raise HandfulError(f'The pair with {ids.name} "{lost[0]}" is missing a value.')
+    if lost:
+        refuse_incomplete(f'The pair with {ids.name} "{lost[0]}" is missing a value.', missing)
     names = ", ".join(lost[:8]) + (", ..." if len(lost) > 8 else "")
     note = f"Left out {counted(len(lost), 'pair')} with a missing value ({ids.name} {names})."
     exclusions = Exclusions(len(lost), (note,)) if lost else Exclusions()

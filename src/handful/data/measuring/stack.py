@@ -37,7 +37,7 @@ class Stack:
 
     @property
     def rows(self) -> Integers:
-        return np.asarray(self.table.row_numbers)[self.positions]
+        return self.table.rows[self.positions]
 
     def labels(self, name: object, option: str) -> Labels:
         """Another column's label for each value."""

@@ -94,9 +94,13 @@ class ModelFrame:
         outer = (g for g in groups if not any(h.holds(g) and not g.holds(h) for h in groups))
         return next(outer, None)
 
+    @property
+    def rows(self) -> Integers:
+        """The user's own number for each row in use."""
+        return self.table.rows[self.keep]
+
     def row_numbers(self, rows: Booleans) -> list[int]:
-        """The user's own numbers for some of the rows in use."""
-        return [self.table.row_numbers[row] for row in np.flatnonzero(self.keep)[rows]]
+        return list(self.rows[rows].tolist())
 
     def index_for(self, new: Data) -> Any:
         """The pandas index of new rows, or with None of the rows in use. None if they have none."""

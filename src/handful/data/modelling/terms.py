@@ -12,7 +12,6 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from handful.core.errors import Cell, HandfulError, Remedy
-from handful.data.choosing.selection import selection_of
 from handful.data.expression import (
     arithmetic,
     columns_in,
@@ -155,7 +154,7 @@ def _responses(node: Node, table: Table) -> list[str]:
 def _refuse_successes_and_failures(call: Operation, table: Table) -> None:
     """In R, `cbind` of two counts is a binomial response, and of anything else several."""
     texts = [_written(part, table) for part in call.arguments]
-    if len(texts) == 2 and not selection_of(table).independent:
+    if len(texts) == 2 and not table.independent:
         values = np.nan_to_num([variable(text, table).values for text in texts])
         if ((values >= 0) & (values % 1 == 0)).all():
             events, rest = call.arguments

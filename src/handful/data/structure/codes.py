@@ -7,7 +7,6 @@ import numpy as np
 
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Floats
-from handful.data.choosing.selection import selection_of
 from handful.data.column import Column
 from handful.data.labels import Labels
 from handful.data.reading.totals import is_summary_word
@@ -29,7 +28,7 @@ _GROUP = re.compile(
 
 def refuse_missing_code(table: Table, column: Column, rows: Booleans | None = None) -> None:
     """Stop at a value such as -999 or -1 that lies far from all the others in its column."""
-    marks = selection_of(table).marks
+    marks = table.marks
     if column.kind != "number" or marks == []:
         return
     values = column.provisional_numbers
@@ -80,7 +79,7 @@ def _is_far(code: float, values: Floats, name: str) -> bool:
 def refuse_codes_as_samples(table: Table, names: Sequence[str]) -> None:
     """Stop when one of the columns to be compared holds group codes or ids."""
     columns = [column for column in map(table.find, names) if column and column.kind == "number"]
-    if selection_of(table).independent or len(columns) < 2:
+    if table.independent or len(columns) < 2:
         return
     for column in columns:
         others = [other for other in columns if other is not column]
@@ -155,7 +154,7 @@ def refuse_measured_block(table: Table, blocks: Labels) -> None:
     column = table.find(blocks.name)
     if column is None or column.kind != "number" or 2 * (sizes == 1).sum() <= len(sizes):
         return
-    if not selection_of(table).independent and not is_id(column):
+    if not table.independent and not is_id(column):
         raise HandfulError(
             f'`block` is "{blocks.name}", most of whose values occur once, as a measurement\'s do. '
             "To adjust for it, give it in `covariates` or add it to a formula in `fit`.",

@@ -9,7 +9,6 @@ import numpy as np
 
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Integers
-from handful.data.choosing.selection import selection_of
 from handful.data.column import Column
 from handful.data.labels import Labels
 from handful.data.structure.identifiers import (
@@ -49,8 +48,7 @@ class Study:
 
 def check_rows(table: Table, keep: Booleans, used: Sequence[str], study: Study) -> None:
     """Stop if the rows in use stand for several cases each, or several of them for one subject."""
-    declared = selection_of(table)
-    if declared.independent or declared.counted:
+    if table.independent or table.counted:
         return
     if study.may_be_counts and (counts := column_of_counts(table, used)) is not None:
         raise _counts_error(table, counts, study)

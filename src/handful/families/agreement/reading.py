@@ -7,13 +7,18 @@ from typing import Any
 import numpy as np
 
 from handful.core.design import Exclusions
-from handful.core.errors import Cell, HandfulError, Remedy
+from handful.core.errors import Cell, HandfulError
 from handful.core.options import check_count
 from handful.core.types import Floats, Missing
 from handful.data.choosing.ordering import is_ordinal, places_of
-from handful.data.choosing.selection import selection_of
 from handful.data.column import Column
-from handful.data.exclusions import check_structure, complete_rows, counted, sources_of
+from handful.data.exclusions import (
+    check_structure,
+    complete_rows,
+    counted,
+    refuse_incomplete,
+    sources_of,
+)
 from handful.data.expression import Variable, group_name, split_formula, variable
 from handful.data.labels import Labels, end_to_end, listing
 from handful.data.measuring import pairing
@@ -151,11 +156,11 @@ def _wide(
         raise HandfulError(f'"{max(names, key=names.count)}" is named twice.')
     pairing.check_equal_sizes(names, [len(column.values) for column in columns])
     keep, exclusions = complete_rows(table, columns, missing, study)
-    first = next((name for name in selection_of(table).sample_order if name in names), None)
+    first = next((name for name in table.sample_order if name in names), None)
     design = Ratings(
         values=np.column_stack([column.values[keep] for column in columns]),
         raters=names,
-        cases=np.asarray(table.row_numbers)[keep].tolist(),
+        cases=table.rows[keep].tolist(),
         baseline=names.index(first) if first else 0 if measure in LINES else 1,
         **categories,
     )
@@ -227,11 +232,8 @@ def _incomplete(lost: list[str], ids: Labels, missing: Missing) -> Exclusions:
             f"No {ids.name} has a value from every rater. If each has raters of its own, number "
             'them 1, 2, ... within each, and give `form="one-way"`.'
         )
-    if lost and missing == "raise":
-        raise HandfulError(
-            f'{ids.name} "{lost[0]}" lacks a rating.',
-            remedies=(Remedy("Leave out what is incomplete", {"missing": "drop"}),),
-        )
+    if lost:
+        refuse_incomplete(f'{ids.name} "{lost[0]}" lacks a rating.', missing)
     note = f"Left out {counted(len(lost), 'subject')} with a missing rating ({listing(lost, 8)})."
     return Exclusions(len(lost), (note,)) if lost else Exclusions()
 

@@ -18,7 +18,6 @@ from handful.core.results import Results
 from handful.core.types import ColumnName, Level, Missing
 from handful.core.verb import Verb, spelled
 from handful.data.choosing.options import with_data_options
-from handful.data.exclusions import check_missing_option
 from handful.data.expression import column_name, split_formula
 from handful.data.measuring.stack import index_labels
 from handful.data.table import Data, Table, as_table, column_of
@@ -169,7 +168,6 @@ def crosstab(
             else 1, 2, 3, ...
     """
     options = CountOptions.checked(margin=margin, **shared)
-    check_missing_option(missing)
     if not isinstance(paired, bool | np.bool_):
         raise HandfulError("`paired` is True or False. To name a column of ids, give `pair`.")
     if block is not None and (paired or pair is not None):

@@ -13,7 +13,6 @@ from handful.core.result import Finding, Result
 from handful.core.types import ColumnName, Level, Missing
 from handful.core.verb import Verb, spelled
 from handful.data.choosing.options import with_data_options
-from handful.data.exclusions import check_missing_option
 from handful.data.table import Data, Table, as_table, column_of
 from handful.families.counts.design.categories import (
     Categories,
@@ -128,7 +127,6 @@ def proportion(
     options = CountOptions.checked(
         null=None if is_shares(null) else cast(float | None, null), margin=margin, **shared
     )
-    check_missing_option(missing)
     design: Trials | Categories
     if is_shares(null) or (null is None and spelled(method) in goodness_of_fit.NAMES):
         if n is not None or success is not None or isinstance(successes, Real):

@@ -14,7 +14,7 @@ from handful.core.types import ColumnName, Floats, Integers, Missing
 from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
 from handful.data.designs import Summary
-from handful.data.exclusions import check_missing_option, complete_rows, counted, missing_error
+from handful.data.exclusions import complete_rows, counted, refuse_gaps
 from handful.data.expression import Variable, column_name, split_formula, variable
 from handful.data.labels import Labels, listing
 from handful.data.measuring.grouping import MAX_GROUPS
@@ -23,7 +23,7 @@ from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table, column_of
 from handful.families.describe import frequencies
 from handful.families.describe.advice import advise, advise_on_categories
-from handful.families.describe.result import Description, profile_of, row_numbers_of
+from handful.families.describe.result import Description, profile_of
 from handful.families.describe.table_one.build import Wanted, is_table_one, table_one
 
 MAX_BINS = 1_000
@@ -58,7 +58,6 @@ def describe(
         medians: For Table 1, the columns to give as medians; the others then get means alone.
         pvalues: For Table 1, add each variable's default test, unadjusted.
     """
-    check_missing_option(missing)
     if isinstance(x, Summary):
         raise HandfulError("A Summary has no shape to describe. Give the values.")
     if data is None and (isinstance(x, Mapping) or hasattr(x, "columns")):
@@ -121,7 +120,7 @@ def _one_column(
             frequencies={labels.name: _category_table(labels, groups)},
             advice=advise_on_categories(len(labels.levels), len(groups.levels)),
         )
-    values, rows = measured.values[keep], row_numbers_of(table)[keep]
+    values, rows = measured.values[keep], table.rows[keep]
     members = {name: groups.codes == code for code, name in enumerate(groups.levels)}
     profiles = {name: profile_of(values[own], rows[own]) for name, own in members.items()}
     samples = [profile.values for profile in profiles.values()]
@@ -150,7 +149,7 @@ def _read(text: str, table: Table) -> Variable | Labels:
 
 def _every_column(table: Table, missing: Missing) -> Description:
     profiles, tables, gaps, skipped = {}, {}, [], []
-    rows = row_numbers_of(table)
+    rows = table.rows
     for name in table.names:
         column = table.column(name)
         measured = _read(name, table) if len(column.cells) and column.kind != "time" else None
@@ -159,9 +158,8 @@ def _every_column(table: Table, missing: Missing) -> Description:
             continue
         refuse_missing_code(table, column)
         keep = ~measured.absent
+        refuse_gaps(measured.absent, rows, [name], missing)
         if not keep.all():
-            if missing == "raise":
-                raise missing_error(rows[keep.argmin()], name)
             gaps.append(f'"{name}" lacks {counted(int((~keep).sum()), "value")}')
         if isinstance(measured, Variable):
             profiles[name] = profile_of(measured.values[keep], rows[: len(keep)][keep])

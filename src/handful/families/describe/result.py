@@ -19,7 +19,6 @@ import math
 import numpy as np
 
 from handful.core.types import Integers
-from handful.data.table import Table
 from handful.numerics import shape
 from handful.numerics.means import moments, skewness
 
@@ -101,11 +100,6 @@ class Description(Displayable):
             return pd.concat(tables) if len(tables) > 1 else next(iter(tables.values()))
         rows = [p.to_dict() | {"outliers": len(p.outliers)} for p in self.groups.values()]
         return pd.DataFrame(rows, index=pd.Index(list(self.groups), name=self.factor or "name"))
-
-
-def row_numbers_of(table: Table) -> Integers:
-    rows = table.row_numbers
-    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else np.asarray(rows)
 
 
 def profile_of(values: Floats, rows: Integers, shaped: bool = True) -> Profile:

@@ -58,7 +58,7 @@ def cases(
         marker=marker.name,
         outcome=outcome,
         classes=classes,
-        rows=np.asarray(table.row_numbers)[keep].tolist(),
+        rows=table.rows[keep].tolist(),
         exclusions=exclusions + Exclusions(0, notes),
     )
     if not isinstance(marker, Labels):

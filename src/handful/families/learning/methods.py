@@ -51,7 +51,7 @@ def _linear(data: Features, options: TreeOptions) -> learners.Linear:
         )
     if (lone := basis.lone[np.argsort(data.order)]).any():
         raise HandfulError(
-            f"A linear model cannot predict {row_list(data.frame.row_numbers(lone))} from the "
+            f"A linear model cannot predict {row_list(data.frame.rows[lone].tolist())} from the "
             "other rows, as happens when a level or a value occurs only once. Merge rare levels, "
             "drop that term, or use a forest."
         )

@@ -9,7 +9,6 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Missing
-from handful.data.choosing.selection import selection_of
 from handful.data.frames import frame_of
 from handful.data.measuring.stack import index_labels
 from handful.data.reading.cells import as_text
@@ -36,14 +35,14 @@ def rows_for(function: Any, data: Data, missing: Missing, **roles: Any) -> Rows:
 
 def _as_given(table: Table) -> Data:
     """The chosen rows in the form that they came in; a file's as a pandas frame."""
-    source = selection_of(table).source
+    source = table.source
     if (
         source is None
         or isinstance(source, list | tuple)
         or (isinstance(source, Mapping) and table.index is not None)
     ):
         return frame_of(table)
-    form = form_of(source).take(np.asarray(table.row_numbers) - 1)
+    form = form_of(source).take(table.rows - 1)
     for place, name in reversed(list(enumerate(form.names()))):
         form = form if as_text(name) in table.names else form.without(place) or form
     return form.data

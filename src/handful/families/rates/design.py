@@ -11,7 +11,7 @@ import numpy as np
 from handful.core.design import Columns, Exclusions, side_by_side
 from handful.core.errors import Cell, HandfulError
 from handful.core.options import check_number
-from handful.core.types import Booleans, Floats, Integers, Missing
+from handful.core.types import Floats, Integers, Missing
 from handful.data.events import check_events, check_exposures
 from handful.data.exclusions import complete_rows
 from handful.data.expression import column_name, group_name, split_formula, variable
@@ -148,17 +148,13 @@ def from_table(
     used = [found for found in (events, groups, times, units) if found is not None]
     study = Study(subjects=[units.name] if units else [], options=("unit", "count"))
     keep, exclusions = complete_rows(table, used, missing, study)
-    rows = np.asarray(table.row_numbers)[keep]
-
-    def numbered(chosen: Booleans) -> list[int]:
-        return list(rows[chosen])
-
-    check_events(events.name, counts := events.values[keep], numbered)
+    rows = table.rows[keep]
+    check_events(events.name, counts := events.values[keep], rows)
     if times is None:
         each = 1.0 if exposure is None else check_number("exposure", exposure, above=0)
         exposures = np.full(len(rows), each)
     else:
-        check_exposures(times.name, exposures := times.values[keep], numbered)
+        check_exposures(times.name, exposures := times.values[keep], rows)
     groups = _checked(groups.take(keep)) if groups else Labels("", 0 * rows, (events.name,))
     codes, cases = groups.codes, np.char.add("row ", rows.astype(str))
     if units is not None:
@@ -218,8 +214,9 @@ def from_numbers(events: Any, exposure: Any) -> Rates:
     if [len(group) for group in counts] == [2]:
         counts, exposures = list(counts[0][:, None]), list(exposures[0][:, None])
     for group, times in zip(counts, exposures, strict=True):
-        check_events("events", group, _places)
-        check_exposures("exposure", times, _places)
+        places = np.arange(len(group)) + 1
+        check_events("events", group, places)
+        check_exposures("exposure", times, places)
     labels = tuple(f"group {at + 1}" for at in range(len(counts)))
     return Rates(
         events=tuple(counts),
@@ -234,10 +231,6 @@ def from_numbers(events: Any, exposure: Any) -> Rates:
             for label, group in zip(labels, counts, strict=True)
         ),
     )
-
-
-def _places(chosen: Booleans) -> list[int]:
-    return list(np.flatnonzero(chosen) + 1)
 
 
 def _lists(name: str, given: Any) -> list[Floats]:

@@ -10,7 +10,6 @@ from handful.core.result import Result
 from handful.core.types import Alternative, ColumnName, Level, Missing
 from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
-from handful.data.exclusions import check_missing_option
 from handful.data.table import Data, as_table
 from handful.data.typed import literal
 from handful.families.rates.design import from_numbers, from_table, restated
@@ -114,7 +113,6 @@ def rate(
         confidence_level=confidence_level,
         adjust=adjust,
     )
-    check_missing_option(missing)
     if time is not None and exposure is not None:
         raise HandfulError("The exposure is given twice. Leave out `exposure`.")
     given = exposure if time is None else time

@@ -11,16 +11,10 @@ import numpy as np
 from handful.core.design import Columns, Exclusions
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Missing
-from handful.data.choosing.selection import selection_of
 from handful.data.column import Column
 from handful.data.designs import Groups, Pairs
-from handful.data.exclusions import check_missing_option, complete_rows, counted, missing_error
-from handful.data.expression import (
-    group_name,
-    left_out_of_dot,
-    split_formula,
-    variable,
-)
+from handful.data.exclusions import complete_rows, counted, refuse_gaps
+from handful.data.expression import group_name, left_out_of_dot, split_formula, variable
 from handful.data.labels import Labels, level_position, listing
 from handful.data.measuring import pairing
 from handful.data.measuring.grouping import contrasts
@@ -159,7 +153,6 @@ def many_outcomes(
     missing: Missing,
 ) -> Outcomes:
     """A formula with `data`, or two tables with a column for each outcome."""
-    check_missing_option(missing)
     pairing.check_paired_option(paired)
     if isinstance(x, str) and y is None:
         every = x.split("~")[0].strip() == "."
@@ -185,7 +178,7 @@ def many_outcomes(
         y_values = y_values[:, _matching(x_names, y_names)]
     names = x_names or y_names or _Numbered(x_values.shape[1])
     for label, values in (("x", x_values), ("y", y_values)):
-        _refuse_gaps(values, [range(1, len(values) + 1), names], missing, f" in {label}")
+        refuse_gaps(np.isnan(values), np.arange(len(values)) + 1, names, missing, f" in {label}")
     design = Outcomes(x=x_values, y=y_values, names=names, labels=("x", "y"))
     if paired:
         design = _paired_tables(design, x, y, missing)
@@ -260,7 +253,7 @@ def _from_formula(
         texts = parse_formula(formula, table).responses
         names, values = wide.side_by_side([_evaluated(t, table, success) for t in texts], table)
     values = values[keep]
-    _refuse_gaps(values, [np.asarray(table.row_numbers)[keep], names], missing, "")
+    refuse_gaps(np.isnan(values), table.rows[keep], names, missing)
     baseline = None if control is None else groups.position(control, "control")
     order = contrasts(2, baseline, later_first=True)[0] if two else range(len(groups.levels))
     x, y, *others = (values[groups.codes == code] for code in order)
@@ -270,7 +263,7 @@ def _from_formula(
     pairs, notes = named[0].take(keep) if named else None, id_note([c.name for c in numbering])
     if paired and pairs is None:
         pairs, notes = pairing.implied_ids(stack)
-    _refuse_missing_codes(table, names, values, np.asarray(table.row_numbers)[keep].tolist())
+    _refuse_missing_codes(table, names, values, table.rows[keep].tolist())
     if pairs is None:
         notes = _check_units(stack, keep) or notes
     design = Outcomes(
@@ -296,7 +289,7 @@ def _check_units(stack: Stack, keep: Booleans) -> tuple[str, ...]:
     rest = tuple(column for column in table.columns if not (counts_up and column is ids))
     study = Study(options=("pair",), may_be_counts=False)
     check_rows(replace(table, columns=rest), keep, [groups.name], study)
-    if ids is None or not counts_up or selection_of(table).independent:
+    if ids is None or not counts_up or table.independent:
         return ()
     return (
         f'"{ids.name}" starts afresh in each group, so the groups were treated as independent. '
@@ -365,9 +358,3 @@ def _matching(x_names: list[str], y_names: list[str]) -> list[int]:
     if absent := [name for name in x_names if name not in places]:
         raise HandfulError(f"x has {listing(absent)}, but y does not. Give both the same columns.")
     return [places[name] for name in x_names]
-
-
-def _refuse_gaps(values: Floats, axes: list[Any], missing: Missing, where: str) -> None:
-    if missing == "raise" and (gaps := np.isnan(values)).any():
-        row, column = np.argwhere(gaps)[0].tolist()
-        raise missing_error(axes[0][row], axes[1][column], where)

@@ -145,8 +145,8 @@ def read_lifetimes(
         raise HandfulError(f'`{option}` needs groups to compare, as in "{timed.name} ~ group".')
     study = Study(block=read["block"].name if "block" in read else None, options=("count",))
     keep, exclusions = complete_rows(table, variables, missing, study)
-    times, rows = timed.values[keep], np.asarray(table.row_numbers)[keep]
-    check_times(timed.name, times, rows.tolist())
+    times, rows = timed.values[keep], table.rows[keep]
+    check_times(timed.name, times, rows)
     happened, meaning = np.ones(len(times), bool), ""
     if event is None:
         refuse_unnamed_event(table, sources_of(variables, table), event_value)

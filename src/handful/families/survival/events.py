@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from handful.core.errors import Cell, HandfulError, Remedy
-from handful.core.types import Booleans, Floats
+from handful.core.types import Booleans, Floats, Integers
+from handful.data.events import refuse_rows
 from handful.data.labels import Labels, listing
 from handful.data.table import Table
 
@@ -99,12 +100,8 @@ def refuse_unnamed_event(table: Table, used: Sequence[str], stated: object) -> N
             )
 
 
-def check_times(name: str, times: Floats, rows: Sequence[int], positive: bool = False) -> None:
-    if (wrong := times <= 0 if positive else times < 0).any():
-        at = int(wrong.argmax())
-        rule = "this model takes logarithms, so each must be above 0"
-        raise HandfulError(
-            f'Row {rows[at]} of "{name}" is {times[at]:g}, and '
-            f"{rule if positive else 'a time to an event cannot be negative'}.",
-            cell=Cell(rows[at], name),
-        )
+def check_times(name: str, times: Floats, rows: Integers, positive: bool = False) -> None:
+    if positive:
+        advice = "This model takes logarithms, so each must be above 0"
+        refuse_rows(times <= 0, name, times, rows, advice)
+    refuse_rows(times < 0, name, times, rows, "A time to an event cannot be negative")

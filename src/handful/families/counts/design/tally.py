@@ -10,7 +10,6 @@ import numpy as np
 from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.types import Integers, Missing
-from handful.data.choosing.selection import selection_of
 from handful.data.exclusions import complete_rows
 from handful.data.expression import check_same_length, column_name, group_name
 from handful.data.labels import OPPOSITES, Labels, end_to_end, level_position, listing
@@ -201,7 +200,7 @@ def _cases(
     """The complete rows' labels, and how many cases each row stands for."""
     used = [found.name for found in labels]
     notes: tuple[str, ...] = ()
-    independent = selection_of(table).independent
+    independent = table.independent
     found = None if count is not None or independent else column_of_counts(table, used)
     if found is not None and has_count_name(found):
         count = found.name
@@ -210,7 +209,7 @@ def _cases(
             "If each row is one case, give `independent=True`.",
         )
     study = Study(block=used[0] if len(used) > 2 else None, options=options)
-    checked = table if count is None else selection_of(table, counted=True)
+    checked = table if count is None else replace(table, counted=True)
     keep, exclusions = complete_rows(checked, labels, missing, study)
     weights = None
     if count is not None:

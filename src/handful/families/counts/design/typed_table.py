@@ -12,7 +12,6 @@ from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Floats, Integers
 from handful.data.choosing.ordering import StatedOrder
-from handful.data.choosing.selection import selection_of
 from handful.data.column import Column
 from handful.data.reading.cells import as_text, looks_numeric, may_be_missing
 from handful.data.reading.records import columns_of
@@ -55,7 +54,7 @@ def typed_table(source: Any, block: object = None) -> Crosstab:
         labels, *columns = columns
     raw = _from_columns(labels, columns, outcome)
     raw = replace(raw, exclusions=table.exclusions)
-    if not selection_of(table).independent:
+    if not table.independent:
         _refuse_trials_as_outcome(raw)
     return _in_order(_without_totals(raw) if blocks is None else _in_blocks(raw, blocks), labels)
 

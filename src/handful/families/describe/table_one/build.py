@@ -15,7 +15,7 @@ from handful.core.notes import Note
 from handful.core.result import Result
 from handful.core.types import Booleans, Floats, Integers, Missing
 from handful.data.column import Column
-from handful.data.exclusions import check_structure, complete_rows, missing_error
+from handful.data.exclusions import check_structure, complete_rows, refuse_gaps
 from handful.data.expression import Variable, group_name, left_out_of_dot, tree_of
 from handful.data.formula import operands
 from handful.data.labels import Labels, listing
@@ -24,7 +24,7 @@ from handful.data.structure.codes import refuse_missing_code
 from handful.data.structure.identifiers import has_id_name, is_id, names_subjects
 from handful.data.structure.rows import Study
 from handful.data.table import Table
-from handful.families.describe.result import Profile, profile_of, row_numbers_of
+from handful.families.describe.result import Profile, profile_of
 from handful.families.describe.table_one.result import Characteristic, Characteristics
 
 MAX_GROUPS = 20
@@ -83,7 +83,7 @@ def table_one(left: str, right: str, table: Table, wanted: Wanted) -> Characteri
             fields, notes = _categories(found, members), [*notes, *found.notes]
         else:
             shown = ("median",) if column.name in medians else ("mean",)
-            fields = _measurement(found, members, row_numbers_of(table)[keep])
+            fields = _measurement(found, members, table.rows[keep])
             fields["statistics"] = shown if medians else ("mean", "median")
         gaps = {name: int(found.absent[own].sum()) for name, own in members.items()}
         try:
@@ -155,8 +155,7 @@ def _read(
         found = column.labels.take(keep)
     else:
         found = Variable(column.name, column.numbers[keep])
-    if missing == "raise" and found.absent.any():
-        raise missing_error(row_numbers_of(table)[keep][found.absent.argmax()], column.name)
+    refuse_gaps(found.absent, table.rows[keep], [column.name], missing)
     return found
 
 

@@ -11,13 +11,7 @@ import numpy as np
 from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError
 from handful.core.types import Booleans, Floats, Integers, Missing
-from handful.data.choosing.selection import selection_of
-from handful.data.exclusions import (
-    check_missing_option,
-    check_structure,
-    complete_entries,
-    sources_of,
-)
+from handful.data.exclusions import check_structure, complete_entries, sources_of
 from handful.data.expression import Variable, check_same_length, split_formula
 from handful.data.labels import Labels, level_position, listing
 from handful.data.measuring import pairing
@@ -61,7 +55,6 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
             "Several factors, `between`, `covariates` and a mixed model need `data`, with a "
             "formula or the names of its columns."
         )
-    check_missing_option(declared.missing)
     pairing.check_paired_option(declared.paired)
     table = as_table(data)
     stack, factors, terms = _factors(texts, table, declared)
@@ -91,7 +84,7 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
         raise HandfulError("With a formula, `between` must name one of its factors.")
     if subjects is not None:
         subjects = _nested(subjects.take(keep), [factor.take(keep) for factor in stated])
-    if block is not None and not selection_of(table).independent and units is None:
+    if block is not None and not table.independent and units is None:
         refuse_measured_block(table, block.take(keep))
     layout = FactorialLayout(
         tuple(factor.take(keep) for factor in factors),
@@ -109,11 +102,11 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
         cases=stack.rows[keep].tolist(),
         compared=compared,
         control=control,
-        later_first=not stack.wide or bool(declared.between or selection_of(table).sample_order),
+        later_first=not stack.wide or bool(declared.between or table.sample_order),
         exclusions=exclusions,
     )
     if units is not None:
-        design = _averaged(design, units.take(keep), selection_of(table).independent)
+        design = _averaged(design, units.take(keep), table.independent)
     _check_layout(design)
     return design
 

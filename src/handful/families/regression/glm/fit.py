@@ -138,7 +138,7 @@ class PoissonFit(CountFit):
         frame, exposures = design.frame, np.ones(design.frame.n)
         if "exposure" in frame.extra:
             name, exposures = _numbers(design, "exposure")
-            check_exposures(name, exposures, frame.row_numbers)
+            check_exposures(name, exposures, frame.rows)
         return PoissonLikelihood(design.basis.q, design.response.values, exposures, firth)
 
     @staticmethod
@@ -172,7 +172,7 @@ class BinomialFit(CountFit):
 
     @classmethod
     def likelihood_of(cls, design: ModelDesign, firth: bool) -> CountLikelihood:
-        (name, totals), rows = _numbers(design, "trials"), design.frame.row_numbers
+        (name, totals), rows = _numbers(design, "trials"), design.frame.rows
         events, y, _ = design.response
         advice = "A total is a whole number above 0. Leave out empty rows, by `where`"
         refuse_rows((totals < 1) | (totals != np.floor(totals)), name, totals, rows, advice)
@@ -220,7 +220,7 @@ def finite(kind: type[Fitted], design: ModelDesign) -> Fitted:
 
 
 def _maximized(kind: type[Fitted], design: ModelDesign, firth: bool) -> Fitted | None:
-    check_events(design.response.name, design.response.values, design.frame.row_numbers)
+    check_events(design.response.name, design.response.values, design.frame.rows)
     if design.basis.rank > MAX_COEFFICIENTS:
         raise HandfulError(
             f"The model has {design.basis.rank:,} coefficients, and {design.kind.design} takes at "

@@ -47,10 +47,7 @@ class Outcome(NamedTuple):
 
 def outcome_of(design: ModelDesign, positive: bool) -> Outcome:
     frame, options, times = design.frame, design.options, design.response.values
-    if times.min() <= 0:
-        check_times(
-            design.response.name, times, frame.row_numbers(np.ones(frame.n, bool)), positive
-        )
+    check_times(design.response.name, times, frame.rows, positive)
     sides = np.zeros(frame.n, np.int64) if frame.sides is None else frame.sides
     if (column := frame.extra.get("event")) is None:
         # A parametric model also serves for measurements, to which a column of deaths is no guide.
