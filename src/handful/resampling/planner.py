@@ -10,15 +10,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
+from scipy import special
+
 from handful.core.design import Design
 from handful.core.errors import HandfulError
 from handful.core.options import Options, check_number, check_several, either
 from handful.core.question import Question
-from handful.core.result import Finding, Interval
-from handful.core.types import Computation
+from handful.core.result import Interval
+from handful.core.types import Computation, Floats
 from handful.core.verb import Verb
-from handful.numerics.roots import first_passing
-from handful.numerics.tails import rejection_limit
+from handful.numerics.inference import critical_value
+from handful.numerics.roots import find_root, first_passing
+from handful.numerics.tails import SIDES, rejection_limit
 
 MAX_ALLOCATION = 20
 
@@ -32,6 +35,10 @@ class PlanRequest:
     measure: str | None
     method: str | None
     options: Options
+
+    def effect_between(self, low: float, high: float, *, ends: bool = False) -> float | None:
+        given = self.effect
+        return None if given is None else check_between("effect", given, low, high, ends=ends)
 
     def pose(
         self, verb: Verb, design: Design, measures: tuple[str, ...], null: float | None
@@ -108,21 +115,34 @@ class Power(NamedTuple):
     """The standard error of a simulated power."""
     samples: int | None = None
 
+    @classmethod
+    def simulated(cls, successes: Floats) -> "Power":
+        """From each data set's success: 1 or 0, or an estimate of its chance."""
+        value, count = min(max(float(successes.mean()), 0.0), 1.0), len(successes)
+        return cls(value, "simulated", float(successes.std()) / count**0.5, count)
 
+
+@dataclass(eq=False)
 class Planner(ABC):
     """Power and width at any n. An `effect` here is the true value's distance from the null."""
+
+    request: PlanRequest
+    study: PlannedStudy
 
     least: ClassVar[int] = 2
     most: ClassVar[int] = 10_000_000
     """The range of n that can be planned."""
 
-    def __init__(self, request: PlanRequest, study: PlannedStudy) -> None:
-        self.request, self.study, self.options = request, study, request.options
-        self.level = 1 - request.options.alpha
+    def __post_init__(self) -> None:
+        self.options, self.null = self.request.options, self.study.null or 0.0
+        self.level, self.sides = 1 - self.options.alpha, SIDES[self.options.alternative]
 
     @abstractmethod
     def question(self, n: int) -> Question:
-        """What the analysis will ask at this size, on which the default method may depend."""
+        """What the analysis will ask at this size, on which the default method may depend.
+
+        If a test can be exact, ask it of the data that speak most strongly against the null.
+        """
 
     @abstractmethod
     def textbook_power(self, n: int, effect: float) -> float:
@@ -143,9 +163,9 @@ class Planner(ABC):
         """How many sizes in a row may have less power than a smaller one, as happens for counts."""
         return 0
 
-    def most_extreme(self, n: int) -> Finding | None:
-        """The test of the data that speak most strongly against the null, if it is exact."""
-        return None
+    def most_extreme(self, n: int) -> list[Question]:
+        """More than one if the two sides of a test differ."""
+        return [self.question(n)]
 
     def least_n(self) -> int | None:
         """The least n at which an exact test can reject at all; None for other methods."""
@@ -156,15 +176,30 @@ class Planner(ABC):
     def is_exact(self) -> bool:
         return "exact" in self.question(self.least).method.accepts
 
-    def rejects(self, finding: Finding | None) -> bool:
-        pvalue = None if finding is None else finding.pvalue
+    def rejects(self, question: Question) -> bool:
+        pvalue = question.with_options(confidence_level=None).find().pvalue
         return pvalue is not None and pvalue <= rejection_limit(self.options.alpha)
 
     def _can_reject(self, n: int) -> bool:
         try:
-            return self.rejects(self.most_extreme(n))
+            return any(map(self.rejects, self.most_extreme(n)))
         except HandfulError:  # too few for the method
             return False
+
+    def z_power(self, shift: float) -> float:
+        """The power of a test whose statistic is normal, with this mean and an SD of 1."""
+        limit = critical_value(None, self.options.tail)
+        return sum(float(special.ndtr(side * shift - limit)) for side in self.sides)
+
+    def textbook_effect(self, n: int, power: float, sign: int) -> float:
+        """The size of the effect, in the direction `sign`, that has this power by the formula."""
+
+        def shortfall(log_size: float) -> float:
+            return power - self.textbook_power(n, sign * math.exp(log_size))
+
+        largest = self.study.largest_effect(sign)
+        ceiling = math.log(largest)
+        return min(largest, math.exp(find_root(shortfall, ceiling - 40, ceiling)))
 
 
 def check_between(name: str, value: Any, low: float, high: float, *, ends: bool = False) -> float:

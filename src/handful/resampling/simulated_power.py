@@ -4,8 +4,8 @@ Where a classical test has a formula, the method is run beside it on the same sa
 their difference is simulated, which takes far fewer samples than its power would.
 """
 
-import math
 from abc import abstractmethod
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -13,9 +13,8 @@ from scipy import special
 
 from handful.core.question import Question
 from handful.core.types import Floats
-from handful.numerics.roots import find_root
 from handful.resampling import reruns
-from handful.resampling.planner import PlannedStudy, Planner, PlanRequest, Power
+from handful.resampling.planner import Planner, Power
 
 _STEPS = 5
 _SAMPLES = {True: 20_000, False: 1000}
@@ -23,13 +22,11 @@ _MAX_VALUES = {True: 400, False: 100}
 """In one simulated data set. Both are by whether the method runs in batches."""
 
 
+@dataclass(eq=False)
 class SimulatedPlanner(Planner):
     classical: ClassVar[tuple[str, str] | None] = None
     """The measure and the method whose exact power is `textbook_power`, if there is one."""
-
-    def __init__(self, request: PlanRequest, study: PlannedStudy) -> None:
-        super().__init__(request, study)
-        self._powers: dict[tuple[str, int, float], Power] = {}
+    _powers: dict[tuple[str, int, float], Power] = field(default_factory=dict, init=False)
 
     @abstractmethod
     def data(self, n: int, effect: float) -> reruns.DataGenerator: ...
@@ -42,7 +39,9 @@ class SimulatedPlanner(Planner):
             return self._simulated(question, n, effect)
         # A smaller study with about the same classical power stands in for a large one.
         score = round(_STEPS * float(special.ndtri(min(max(textbook, 1e-6), 1 - 1e-6)))) / _STEPS
-        matching = self._matching(largest, float(special.ndtr(score)), -1 if effect < 0 else 1)
+        target, sign, matching = float(special.ndtr(score)), -1 if effect < 0 else 1, 0.0
+        if target >= self.options.alpha:
+            matching = sign * self.textbook_effect(largest, target, sign)
         found = self._simulated(question, largest, matching)
         lost = self.textbook_power(largest, matching) - found.value
         return found._replace(value=min(max(textbook - lost, 0.0), 1.0))
@@ -51,21 +50,10 @@ class SimulatedPlanner(Planner):
         values = _MAX_VALUES[question.method.batch is not None]
         return max(int(values // sum(self.study.allocation)), 15)
 
-    def _matching(self, n: int, target: float, sign: int) -> float:
-        def shortfall(log_size: float) -> float:
-            return target - self.textbook_power(n, sign * math.exp(log_size))
-
-        if target < self.options.alpha:
-            return 0.0
-        ceiling = math.log(self.study.largest_effect(sign))
-        return sign * math.exp(find_root(shortfall, ceiling - 25, ceiling, 1e-6))
-
     def _simulated(self, question: Question, n: int, effect: float) -> Power:
         if (key := (question.method.name, n, effect)) not in self._powers:
             count = self.options.n_resamples or _SAMPLES[question.method.batch is not None]
-            rejected = self._rejections(question, n, effect, count)
-            value = min(max(float(rejected.mean()), 0.0), 1.0)
-            self._powers[key] = Power(value, "simulated", float(rejected.std()) / count**0.5, count)
+            self._powers[key] = Power.simulated(self._rejections(question, n, effect, count))
         return self._powers[key]
 
     def _rejections(self, question: Question, n: int, effect: float, count: int) -> Floats:

@@ -1,21 +1,20 @@
 """Plans for a correlation, on bivariate normal data."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from handful.core.question import Question
-from handful.core.result import Finding
 from handful.families.correlation.correlate import VERB
-from handful.families.correlation.design import Points
-from handful.families.correlation.scenarios import points_of
+from handful.families.correlation.scenarios import Related, points_of
 from handful.numerics import power
 from handful.resampling import reruns
-from handful.resampling.planner import PlannedStudy, Planner, PlanRequest, check_between
+from handful.resampling.planner import PlannedStudy, Planner, PlanRequest
+from handful.resampling.populations import NAMED, Source
 from handful.resampling.simulated_power import SimulatedPlanner
 
 _MAX_POSED = 10_000  # no default changes beyond this many rows
+_NORMAL = Source.of(NAMED["normal"])
 
 
 def correlation(request: PlanRequest) -> Planner:
@@ -24,31 +23,21 @@ def correlation(request: PlanRequest) -> Planner:
         subject="a correlation",
         effect_name="true Pearson correlation",
         assumes="independent, bivariate normal cases",
-        effect=None if request.effect is None else check_between("effect", request.effect, -1, 1),
+        effect=request.effect_between(-1, 1),
         limits=(-1 + 1e-9, 1 - 1e-9),
         counted="cases",
     )
     return _Correlation(request, study)
 
 
-@dataclass(frozen=True)
-class _BivariateNormal:
-    size: int
-    correlation: float
-    exactly: bool = False
-    """Whether each sample has that very correlation."""
+class _ExactlyRelated(Related):
+    """Normal samples, each of which has that very correlation."""
 
     def draw(self, generator: np.random.Generator, count: int) -> reruns.Arrays:
-        if self.exactly:
-            columns = generator.standard_normal((count, self.size, 2))
-            columns -= columns.mean(axis=1, keepdims=True)
-            x, noise = np.moveaxis(np.linalg.qr(columns).Q, -1, 0)
-        else:
-            x, noise = generator.standard_normal((2, count, self.size))
+        columns = generator.standard_normal((count, self.size, 2))
+        columns -= columns.mean(axis=1, keepdims=True)
+        x, noise = np.moveaxis(np.linalg.qr(columns).Q, -1, 0)
         return x, self.correlation * x + math.sqrt(1 - self.correlation**2) * noise
-
-    def design(self, arrays: reruns.Arrays) -> Points:
-        return points_of(*arrays)
 
 
 class _Correlation(SimulatedPlanner):
@@ -57,17 +46,14 @@ class _Correlation(SimulatedPlanner):
 
     def question(self, n: int) -> Question:
         x = np.arange(float(min(n, _MAX_POSED)))
-        design = points_of(x, -x if self.options.alternative == "less" else x)
+        design = points_of(x, self.sides[0] * x)
         return self.request.pose(VERB, design, ("pearson", "spearman", "kendall"), 0.0)
 
     def textbook_power(self, n: int, effect: float) -> float:
         return power.correlation_power(n, effect, self.level, self.options.alternative)
 
-    def data(self, n: int, effect: float) -> _BivariateNormal:
-        return _BivariateNormal(n, effect)
-
-    def most_extreme(self, n: int) -> Finding:
-        return self.question(n).with_options(confidence_level=None).find()
+    def data(self, n: int, effect: float) -> Related:
+        return Related(n, _NORMAL, _NORMAL, effect)
 
     def width(self, n: int, effect: float | None) -> float | None:
         """The median width among samples whose r turns out as planned."""
@@ -75,7 +61,7 @@ class _Correlation(SimulatedPlanner):
         if question.method.name == "permutation":  # its interval needs no permutations
             question = question.with_options(exact=False, n_resamples=1)
         smaller = min(n, self.largest_simulated(question))
-        data = _BivariateNormal(smaller, effect or 0.0, exactly=True)
+        data = _ExactlyRelated(smaller, _NORMAL, _NORMAL, effect or 0.0)
         low, high, _ = reruns.rerun(question, data, 2000 if question.method.batch else 100)
         if np.isnan(low).all():
             return None

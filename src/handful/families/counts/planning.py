@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,9 @@ from scipy import special
 from handful.core.errors import HandfulError
 from handful.core.options import check_number, check_several
 from handful.core.question import Question
-from handful.core.result import Finding
-from handful.exact.counts.binomial import normal_multiplier
 from handful.families.counts import crosstab, proportion
 from handful.families.counts.design.designs import Axis, Crosstab, Trials
 from handful.numerics.roots import first_passing
-from handful.numerics.tails import SIDES
 from handful.resampling.planner import (
     PlannedStudy,
     Planner,
@@ -34,12 +32,11 @@ _ORDERED_BY = {"barnard": "score", "boschloo": "fisher"}
 
 def one_proportion(request: PlanRequest, *, null: float | None = None) -> Planner:
     """the true proportion"""
-    effect = request.effect
     study = PlannedStudy(
         subject="a proportion",
         effect_name="true proportion",
         assumes="independent trials",
-        effect=None if effect is None else check_between("effect", effect, 0, 1, ends=True),
+        effect=request.effect_between(0, 1, ends=True),
         limits=(0.0, 1.0),
         null=0.5 if null is None else check_between("null", null, 1e-6, 1 - 1e-6, ends=True),
         scale=0.5,
@@ -105,118 +102,106 @@ def _at_least(count: int, n: int, rate: float) -> float:
     return float(special.betainc(count, n - count + 1, rate)) if 0 < count <= n else count <= 0
 
 
+def _edge(rejects: Callable[[int], bool], n: int, middle: float, side: int, guess: float) -> int:
+    """The rejected count nearest to `middle` on one side; out of range if there is none."""
+    if side < 0:
+        return n - _edge(lambda count: rejects(n - count), n, n - middle, 1, n - guess)
+    found = first_passing(rejects, round(guess), max(math.floor(middle + 1e-9) + 1, 0), n)
+    return n + 1 if found is None else found
+
+
+@dataclass(eq=False)
 class _Counts(Planner):
-    """`centre` is the first group's rate under the null."""
+    baseline: float
+    _known: dict[tuple[int, int], list[tuple[float, int]]] = field(default_factory=dict, init=False)
 
     least = 1
 
-    def __init__(self, request: PlanRequest, study: PlannedStudy, baseline: float) -> None:
-        super().__init__(request, study)
-        self.baseline, self.null = baseline, study.null or 0.0
-        self.centre = baseline + self.null
-        self.sides = SIDES[self.options.alternative][::-1]
-        self._known: dict[tuple[int, int], list[tuple[float, int]]] = {}
+    @abstractmethod
+    def _design(self, n: int, rate: float, baseline: float) -> Trials | Crosstab:
+        """The counts that are nearest to these rates."""
 
     @abstractmethod
     def _edges(self, n: int, side: int) -> list[tuple[float, int]]:
         """The first group's rejected counts begin at each of these edges, with its chance."""
 
+    @property
+    def centre(self) -> float:
+        """The first group's rate under the null."""
+        return self.baseline + self.null
+
     def power(self, n: int, effect: float) -> Power:
-        rate, size = self._rate(effect), self.study.sizes(n)[0]
+        rate, size, chance = self._rate(effect), self.study.sizes(n)[0], 0.0
         for side in self.sides:
             if (n, side) not in self._known:
                 self._known[n, side] = self._edges(n, side)
-        chance = sum(
-            weight * self._beyond(edge, side, size, rate)
-            for side in self.sides
-            for weight, edge in self._known[n, side]
-        )
+            for weight, edge in self._known[n, side]:
+                beyond = (edge, size, rate) if side > 0 else (size - edge, size, 1 - rate)
+                chance += weight * _at_least(*beyond)
         return Power(min(chance, 1.0), "exact")
 
     def textbook_power(self, n: int, effect: float) -> float:
         cohen_h = 2 * (math.asin(self._rate(effect) ** 0.5) - math.asin(self.centre**0.5))
-        limit = normal_multiplier(self.level, self.options.alternative)
-        shift = cohen_h / math.sqrt(sum(1 / size for size in self.study.sizes(n)))
-        return sum(float(special.ndtr(side * shift - limit)) for side in self.sides)
+        return self.z_power(cohen_h / math.sqrt(sum(1 / size for size in self.study.sizes(n))))
+
+    def most_extreme(self, n: int) -> list[Question]:
+        question = self.question(n)
+        return [question.with_design(self._design(n, side > 0, side < 0)) for side in self.sides]
+
+    def _width_at(self, n: int, rate: float) -> float | None:
+        question = self.question(n).with_design(self._design(n, rate, self.baseline))
+        interval = question.with_options(null=None).find().interval
+        return interval and interval.high - interval.low
 
     def _rate(self, effect: float) -> float:
         return min(max(self.centre + effect, 0.0), 1.0)
-
-    def _beyond(self, edge: int, side: int, n: int, rate: float) -> float:
-        """The chance of a count at `edge` or further to this side."""
-        return _at_least(edge, n, rate) if side > 0 else _at_least(n - edge, n, 1 - rate)
-
-    def _edge(
-        self, rejects: Callable[[int], bool], n: int, middle: float, side: int, guess: float
-    ) -> int:
-        """The rejected count nearest to `middle` on one side; out of range if there is none."""
-        if side < 0:
-            return n - self._edge(lambda count: rejects(n - count), n, n - middle, 1, n - guess)
-        found = first_passing(rejects, round(guess), max(math.floor(middle + 1e-9) + 1, 0), n)
-        return n + 1 if found is None else found
 
 
 class _OneProportion(_Counts):
     most = 1_000_000
 
-    def question(self, n: int) -> Question:
-        return self.request.pose(
-            proportion.VERB, Trials(successes=0, n=n), ("proportion",), self.null
-        )
+    def _design(self, n: int, rate: float, baseline: float) -> Trials:
+        return Trials(successes=round(n * rate), n=n)
 
-    def most_extreme(self, n: int) -> Finding:
-        findings = [self._test(n * (side > 0), n) for side in self.sides]
-        return min(findings, key=lambda finding: finding.pvalue or 1)
+    def question(self, n: int) -> Question:
+        design = Trials(successes=0, n=n)
+        return self.request.pose(proportion.VERB, design, ("proportion",), self.null)
 
     def width(self, n: int, effect: float | None) -> float | None:
-        count = round(n * (0.5 if effect is None else self._rate(effect)))
-        question = self.question(n).with_design(Trials(successes=count, n=n))
-        interval = question.with_options(null=None).find().interval
-        return interval and interval.high - interval.low
+        return self._width_at(n, 0.5 if effect is None else self._rate(effect))
 
     def tooth(self, n: int) -> int:
         return math.ceil(3 / min(self.centre, 1 - self.centre) + 2 * math.sqrt(n))
 
     def _edges(self, n: int, side: int) -> list[tuple[float, int]]:
-        middle = n * self.centre
+        question, middle = self.question(n), n * self.centre
+
+        def rejects(count: int) -> bool:
+            return self.rejects(question.with_design(Trials(successes=count, n=n)))
+
         guess = middle + 2 * side * math.sqrt(middle * (1 - self.centre))
-        edge = self._edge(lambda count: self.rejects(self._test(count, n)), n, middle, side, guess)
-        return [(1.0, edge)]
-
-    def _test(self, count: int, n: int) -> Finding:
-        question = self.question(n).with_design(Trials(successes=count, n=n))
-        return question.with_options(confidence_level=None).find()
+        return [(1.0, _edge(rejects, n, middle, side, guess))]
 
 
+@dataclass(eq=False)
 class _TwoProportions(_Counts):
+    _cutoffs: dict[int, list[float]] = field(default_factory=dict, init=False)
+
     most = 20_000
 
-    def __init__(self, request: PlanRequest, study: PlannedStudy, baseline: float) -> None:
-        super().__init__(request, study, baseline)
-        self._cutoffs: dict[int, list[float]] = {}
+    def _design(self, n: int, rate: float, baseline: float) -> Crosstab:
+        first, second = sizes = self.study.sizes(n)
+        return _fourfold(round(first * rate), round(second * baseline), sizes)
 
     def question(self, n: int) -> Question:
-        table = self._expected(n, self.centre)
-        asked = self.request.pose(crosstab.VERB, table, ("difference",), self.null)
-        return crosstab.pose(table, "difference", self.request.method, asked.options)
-
-    def most_extreme(self, n: int) -> Finding:
-        first, second = sizes = self.study.sizes(n)
-        tables = [_fourfold(first * (side > 0), second * (side < 0), sizes) for side in self.sides]
-        question = self.question(n).with_options(confidence_level=None)
-        return min((question.with_design(t).find() for t in tables), key=lambda f: f.pvalue or 1)
+        table = self._design(n, self.centre, self.baseline)
+        return self.request.pose(crosstab.VERB, table, ("difference",), self.null)
 
     def width(self, n: int, effect: float | None) -> float | None:
-        table = self._expected(n, self.baseline if effect is None else self._rate(effect))
-        interval = self.question(n).with_design(table).find().interval
-        return interval and interval.high - interval.low
+        return self._width_at(n, self.baseline if effect is None else self._rate(effect))
 
     def tooth(self, n: int) -> int:
         return 3 + math.isqrt(n) if n <= 200 else 0  # beyond that, a fraction of a point of power
-
-    def _expected(self, n: int, rate: float) -> Crosstab:
-        first, second = sizes = self.study.sizes(n)
-        return _fourfold(round(first * rate), round(second * self.baseline), sizes)
 
     def _edges(self, n: int, side: int) -> list[tuple[float, int]]:
         """One edge for each likely count in the baseline group."""
@@ -230,7 +215,7 @@ class _TwoProportions(_Counts):
                 return self._rejects_table(question.with_design(_fourfold(first, second, sizes)), n)
 
             matching = second * size / other
-            edge = self._edge(rejects, size, matching + size * self.null, side, matching + gap)
+            edge = _edge(rejects, size, matching + size * self.null, side, matching + gap)
             edges.append((float(chances[second]), edge))
             gap = edge - matching
         return edges
@@ -238,10 +223,10 @@ class _TwoProportions(_Counts):
     def _rejects_table(self, question: Question[Any], n: int) -> bool:
         """A slow test is run only on tables between those that it has kept and rejected."""
         if (quick := _ORDERED_BY.get(question.method.name)) is None:
-            return self.rejects(question.find())
-        posed = crosstab.pose(question.design, "difference", quick, question.options)
+            return self.rejects(question)
+        posed = crosstab.VERB.pose(question.design, "difference", quick, question.options)
         place = posed.find().pvalue or 0.0
         cutoffs = self._cutoffs.setdefault(n, [-1.0, 2.0])
         if cutoffs[0] < place < cutoffs[1]:
-            cutoffs[not self.rejects(question.find())] = place
+            cutoffs[not self.rejects(question)] = place
         return place <= cutoffs[0]

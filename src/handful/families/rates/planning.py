@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from handful.core.errors import HandfulError
 from handful.core.options import check_number, check_several
 from handful.core.question import Question
-from handful.exact.counts.binomial import normal_multiplier
 from handful.families.rates.design import Rates
 from handful.families.rates.rate import VERB
 from handful.families.rates.scenarios import Counts
@@ -52,7 +50,7 @@ def one_rate(
         subject="a rate",
         effect_name="true rate",
         assumes="",
-        effect=None if request.effect is None else check_between("effect", request.effect, *limits),
+        effect=request.effect_between(*limits),
         limits=limits,
         null=null,
         scale=null,
@@ -120,7 +118,7 @@ class _Rates(SimulatedPlanner):
 
     def question(self, n: int) -> Question:
         measure = "rate" if self.baseline is None else "rate-ratio"
-        return self.request.pose(VERB, self.data(n, 0.0).template, (measure,), self.study.null)
+        return self.request.pose(VERB, self.data(n, 0.0).template, (measure,), self.null)
 
     def largest_simulated(self, question: Question) -> int:
         return self.most
@@ -132,9 +130,7 @@ class _Rates(SimulatedPlanner):
         pooled = [size / count for size, count in zip(sizes, rows, strict=True)]
         template = Rates(
             events=tuple(map(np.zeros, rows)),
-            exposures=tuple(
-                np.full(r, self.exposure * k) for r, k in zip(rows, pooled, strict=True)
-            ),
+            exposures=tuple(map(np.full, rows, np.multiply(self.exposure, pooled))),
             labels=("treated", "baseline")[: len(sizes)],
             control=None if self.baseline is None else 1,
         )
@@ -142,24 +138,20 @@ class _Rates(SimulatedPlanner):
 
     def textbook_power(self, n: int, effect: float) -> float:
         """Wald's test of the logarithm, with the variance midway between null and truth."""
-        null = self.study.null or 1.0
+        null = self.null
         truth = max(null + effect, 1e-9 * null)
         each = zip(self._rates(math.sqrt(truth * null) - null), self.study.sizes(n), strict=True)
         variance = sum((1 / (rate * self.exposure) + self.cv**2) / size for rate, size in each)
-        shift = math.log(truth / null) / math.sqrt(variance)
-        limit = normal_multiplier(self.level, self.options.alternative)
-        sides = {"less": (-1,), "greater": (1,)}.get(self.options.alternative, (-1, 1))
-        return sum(float(special.ndtr(side * shift - limit)) for side in sides)
+        return self.z_power(math.log(truth / null) / math.sqrt(variance))
 
     def width(self, n: int, effect: float | None) -> float | None:
         """The median."""
         question = self.question(n).with_options(null=None)
         count = 2000 if question.method.batch else 100
         low, high, _ = reruns.rerun(question, self.data(n, effect or 0.0), count)
-        return float(
-            np.quantile(np.nan_to_num(high - low, nan=np.inf, posinf=np.inf), 0.5, method="higher")
-        )
+        widths = np.nan_to_num(high - low, nan=np.inf, posinf=np.inf)
+        return float(np.quantile(widths, 0.5, method="higher"))
 
     def _rates(self, effect: float) -> list[float]:
-        truth = max((self.study.null or 0.0) + effect, 0.0)
+        truth = max(self.null + effect, 0.0)
         return [truth] if self.baseline is None else [truth * self.baseline, self.baseline]

@@ -7,11 +7,10 @@ import numpy as np
 from scipy import special
 
 from handful.core.question import Question
-from handful.core.result import Finding
 from handful.core.types import Floats, Integers
 from handful.families.survival.design import Lifetimes
 from handful.families.survival.survival import VERB
-from handful.numerics.inference import critical_value, t_pvalue, tail_share
+from handful.numerics.inference import critical_value, t_pvalue
 from handful.numerics.tails import directed, rejection_limit
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
 from handful.resampling.planner import (
@@ -43,12 +42,11 @@ def survival(
             of follow-up, such as 0.6. Left out, all are followed until they have it.
     """
     risk = 1.0 if risk is None else check_between("risk", risk, 0.001, 1, ends=True)
-    effect = None if request.effect is None else check_between("effect", request.effect, 1e-3, 1e3)
     study = PlannedStudy(
         subject="survival in two groups",
         effect_name="true hazard ratio",
         assumes="proportional hazards, and the same length of follow-up for all",
-        effect=effect,
+        effect=request.effect_between(1e-3, 1e3),
         limits=(1e-3, 1e3),
         null=1.0,
         allocation=check_allocation(allocation, 2),
@@ -74,15 +72,12 @@ class _LogRankPlanner(Planner):
             outcome="time",
             labels=("treated", "control"),
             contrasts=((0, 1),),
-            times=np.asarray(rows[::-1] if self.options.alternative == "less" else rows, float),
+            times=np.asarray(rows[:: self.sides[0]], float),
             happened=rows > 0,
             groups=groups,
             rows=rows,
         )
         return self.request.pose(VERB, design, ("hazard-ratio",), 1.0)
-
-    def most_extreme(self, n: int) -> Finding:
-        return self.question(n).with_options(confidence_level=None).find()
 
     def _information(self, n: int, ratio: float) -> float:
         """About the log of the hazard ratio."""
@@ -90,23 +85,18 @@ class _LogRankPlanner(Planner):
         events = -first * math.expm1(-ratio * self.end) - second * math.expm1(-self.end)
         return events * first * second / (first + second) ** 2
 
-    def _critical(self) -> float:
-        return float(critical_value(None, tail_share(self.level, self.options.alternative)))
-
     def textbook_power(self, n: int, effect: float) -> float:
         shift = math.log1p(effect) * math.sqrt(self._information(n, 1 + effect))
-        return float(special.ndtr(directed(shift, self.options.alternative) - self._critical()))
+        limit = critical_value(None, self.options.tail)
+        return float(special.ndtr(directed(shift, self.options.alternative) - limit))
 
     def power(self, n: int, effect: float) -> Power:
         if sum(self.study.sizes(n)) > MAX_SIMULATED:
             return Power(self.textbook_power(n, effect))
         if (n, effect) not in self._powers:
-            count = self.options.n_resamples or _SAMPLES
-            value = float(
-                np.mean(self._pvalues(n, 1 + effect, count) <= rejection_limit(self.options.alpha))
-            )
-            error = math.sqrt(value * (1 - value) / count)
-            self._powers[n, effect] = Power(value, "simulated", error, count)
+            pvalues = self._pvalues(n, 1 + effect, self.options.n_resamples or _SAMPLES)
+            rejected = pvalues <= rejection_limit(self.options.alpha)
+            self._powers[n, effect] = Power.simulated(rejected.astype(float))
         return self._powers[n, effect]
 
     def _pvalues(self, n: int, ratio: float, count: int) -> Floats:

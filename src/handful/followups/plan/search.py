@@ -48,14 +48,10 @@ def effect_for_power(planner: Planner, n: int, target: float, sign: int) -> floa
     """The least effect in the direction `sign` that has this power, if any has."""
     largest = planner.study.largest_effect(sign)
 
-    def textbook_shortfall(log_effect: float) -> float:
-        return target - planner.textbook_power(n, sign * math.exp(log_effect))
-
     def shortfall(effect: float) -> float:
         return target - planner.power(n, sign * effect).value
 
-    ceiling = math.log(largest)
-    low = high = min(largest, math.exp(find_root(textbook_shortfall, ceiling - 40, ceiling)))
+    low = high = planner.textbook_effect(n, target, sign)
     growth = 1.05
     while shortfall(high) > 0:
         if high >= largest:

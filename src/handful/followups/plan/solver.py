@@ -4,10 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from handful.core.errors import HandfulError
-from handful.core.options import (
-    check_count,
-    check_number,
-)
+from handful.core.options import check_count, check_number
 from handful.followups.plan import search
 from handful.followups.plan.result import Plan
 from handful.render import numbers
@@ -25,8 +22,8 @@ class Solver:
 
     @property
     def distance(self) -> float | None:
-        study = self.planner.study
-        return None if study.effect is None else study.effect - (study.null or 0.0)
+        effect = self.planner.study.effect
+        return None if effect is None else effect - self.planner.null
 
     def solve(self, n: int | None, power: float | None, width: float | None) -> Plan:
         self.planner.question(self.planner.least)  # refuses an unknown method at once
@@ -49,7 +46,7 @@ class Solver:
         return replace(self._plan(n, self.distance), solved_for="power")
 
     def power_at(self, n: int, effect: float) -> float:
-        distance = check_number("effect", effect) - (self.planner.study.null or 0.0)
+        distance = check_number("effect", effect) - self.planner.null
         return self.planner.power(self._remaining(self._checked(n)), distance).value
 
     def _remaining(self, enrolled: int) -> int:
@@ -85,9 +82,8 @@ class Solver:
 
     def _detectable(self, n: int, target: float) -> Plan:
         planner = self.planner
-        signs = {"less": [-1], "greater": [1]}.get(planner.options.alternative, [1, -1])
         least = self._enrolled(planner.least_n() or 0)
-        for sign in signs if n >= least else []:
+        for sign in planner.sides if n >= least else ():
             if planner.study.largest_effect(sign) > 0 and (
                 distance := search.effect_for_power(planner, self._remaining(n), target, sign)
             ):
@@ -140,7 +136,7 @@ class Solver:
         return replace(
             found,
             power=power.value,
-            effect=distance + (study.null or 0.0) if study.effect is None else study.effect,
+            effect=distance + planner.null if study.effect is None else study.effect,
             computation=power.computation,
             simulation_error=power.error,
             n_resamples=power.samples,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
@@ -161,23 +161,15 @@ def _layout(factors: tuple[tuple[str, int], ...], n: int, repeats: bool) -> Fact
     )
 
 
+@dataclass(eq=False)
 class PlannedTerm(SimulatedPlanner):
     """An effect is the SD of the term's effects on the cells, which are a multiple of `pattern`."""
 
     classical = ("mean", "f")
-
-    def __init__(
-        self,
-        request: PlanRequest,
-        study: PlannedStudy,
-        factors: tuple[tuple[str, int], ...],
-        term: str,
-        pattern: Floats,
-        correlation: float | None,
-    ) -> None:
-        super().__init__(request, study)
-        self.factors, self.term = factors, term
-        self.pattern, self.correlation = pattern, correlation
+    factors: tuple[tuple[str, int], ...]
+    term: str
+    pattern: Floats
+    correlation: float | None
 
     def design(self, n: int) -> Factorial:
         layout = _layout(self.factors, n, self.correlation is not None)
@@ -207,8 +199,8 @@ class PlannedTerm(SimulatedPlanner):
         design, root = self.design(n), np.ones((1, 1))
         if self.correlation is not None:
             root = equal_correlations(self.factors[-1][1], self.correlation)
-        errors = SubjectErrors(design, HARD_SHAPES["normal"], root)
-        return replace(errors, means=effect * self.pattern[design.layout.cells])
+        means = effect * self.pattern[design.layout.cells]
+        return SubjectErrors(design, HARD_SHAPES["normal"], root, means=means)
 
     def least_n(self) -> None:
         return None

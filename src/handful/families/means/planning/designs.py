@@ -123,6 +123,7 @@ def several_groups(
         null=None,
         allocation=check_allocation(allocation, len(pattern)),
     )
+    pattern = (pattern - pattern.mean()) / pattern.std()
     return SeveralGroups(*_with_spread(request, study, spread, "f"), spread, pattern)
 
 
@@ -159,7 +160,7 @@ def _means(
         margin=None if margin is None else margin_of(margin),
     )
     planner = Means(*_with_spread(request, study, spread, "t"), spread)
-    if planner.question(planner.least).method.name == "z":
+    if planner.method_name == "z":
         if spread.df is not None:
             raise HandfulError('A z test needs a known `sd`. With a `pilot`, give `method` as "t".')
         if assurance is not None:

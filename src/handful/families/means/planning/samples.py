@@ -1,6 +1,7 @@
 """Power and width for one sample, pairs and groups."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +9,9 @@ import numpy as np
 from scipy import special
 
 from handful.core.question import Question
-from handful.core.result import Finding
 from handful.core.types import Floats
 from handful.data.designs import Groups, Summaries, Summary
 from handful.families.means import compare, estimate
-from handful.families.means.compare import VERB
 from handful.families.means.planning.spread import Spread
 from handful.numerics import power
 from handful.numerics.inference import tail_share
@@ -20,9 +19,10 @@ from handful.numerics.power import HalfWidths
 from handful.numerics.roots import find_root
 from handful.resampling import reruns
 from handful.resampling.planner import PlannedStudy, Planner, PlanRequest, Power
+from handful.resampling.populations import NAMED
 from handful.resampling.simulated_power import SimulatedPlanner
 
-MAX_POSED = 10_000  # no default changes beyond this n
+_MAX_POSED = 10_000  # no default changes beyond this n
 
 _MAX_SIMULATED = {True: 500, False: 60}
 _SHAPES = {True: 10_000, False: 400}
@@ -48,9 +48,22 @@ class _Shapes:
         return tuple(np.stack([v / sd, -v / sd], axis=1).reshape(count, -1) for v in centred)
 
     def design(self, arrays: reruns.Arrays) -> Groups:
-        samples = [*arrays, np.zeros_like(arrays[0])] if self.paired else arrays
-        sizes = self.sizes * 2 if self.paired else self.sizes
-        return reruns.blank_design(sizes, paired=self.paired).with_samples(samples)
+        return _design(arrays, self.paired)
+
+
+def _design(samples: Sequence[Floats], paired: bool) -> Groups:
+    """For pairs, the one sample holds the differences."""
+    samples = [*samples, np.zeros_like(samples[0])] if paired else samples
+    sizes = tuple(sample.shape[-1] for sample in samples)
+    return reruns.blank_design(sizes, paired=paired).with_samples(samples)
+
+
+def _far_apart(planner: Planner, n: int, paired: bool = False) -> Groups:
+    """Samples that lie far from 0 and from each other, the first furthest."""
+    sizes = planner.study.sizes(min(n, _MAX_POSED))
+    gap = 10.0 * max(sizes)
+    samples = [np.arange(size) + gap * (len(sizes) - at) for at, size in enumerate(sizes)]
+    return _design([planner.sides[0] * sample for sample in samples], paired)
 
 
 class Means(Planner):
@@ -59,22 +72,20 @@ class Means(Planner):
         self.spread, self.paired = spread, request.design == "pairs"
         # Two one-sided tests reject together when this interval lies within the margin.
         self.coverage = self.level if study.margin is None else 2 * self.level - 1
+        self.method_name = self.question(self.least).method.name
         self._known: dict[int, HalfWidths] = {}
 
     def question(self, n: int) -> Question:
-        sizes = self.study.sizes(min(n, MAX_POSED))
-        design = _Shapes(sizes, self.paired).design(tuple(map(np.zeros, sizes)))
+        design = _far_apart(self, n, self.paired)
         verb = estimate.VERB if design.kind == "one sample" else compare.VERB
         return self.request.pose(verb, design, ("mean", "rank", "median"), 0.0)
 
     def power(self, n: int, effect: float) -> Power:
         half_widths = self._half_widths(n)
         chances = self._chances(half_widths, n, effect)
-        value = min(float(chances @ half_widths.weights), 1.0)
         if not half_widths.simulated:
-            return Power(value)
-        mirrored = chances.reshape(-1, 2).mean(axis=1)
-        return Power(value, "simulated", float(mirrored.std()) / len(mirrored) ** 0.5, len(chances))
+            return Power(min(float(chances @ half_widths.weights), 1.0))
+        return Power.simulated(chances.reshape(-1, 2).mean(axis=1))._replace(samples=len(chances))
 
     def textbook_power(self, n: int, effect: float) -> float:
         student = self._student(n)
@@ -88,16 +99,10 @@ class Means(Planner):
         return math.ceil(min(scores, self.most) ** 2) + 1
 
     def is_exact(self) -> bool:
-        return self.study.margin is None and (super().is_exact() or self._is_sign_test())
-
-    def most_extreme(self, n: int) -> Finding:
-        sizes, sign = self.study.sizes(n), -1 if self.options.alternative == "less" else 1
-        first, *rest = (np.arange(1.0, size + 1) for size in sizes)
-        design = _Shapes(sizes, self.paired).design((sign * (first + 10 * max(sizes)), *rest))
-        return self.question(n).with_design(design).with_options(confidence_level=None).find()
+        return self.study.margin is None and (super().is_exact() or self.method_name == "sign")
 
     def tooth(self, n: int) -> int:
-        return 8 if self._is_sign_test() and n < _MAX_SIMULATED[True] else 0
+        return 8 if self.method_name == "sign" and n < _MAX_SIMULATED[True] else 0
 
     def width(self, n: int, effect: float | None) -> float | None:
         if self.study.margin is not None:
@@ -116,9 +121,6 @@ class Means(Planner):
             return assurance - float(special.fdtr(found.df, pilot_df, ratios) @ found.weights)
 
         return math.exp(find_root(lacking, math.log(usual) - 20, math.log(usual) + 20, 1e-10))
-
-    def _is_sign_test(self) -> bool:
-        return self.question(self.least).method.name == "sign"
 
     def _error(self, n: int) -> float:
         """The estimate's true standard error."""
@@ -139,7 +141,7 @@ class Means(Planner):
         sizes, side = self.study.sizes(n), self.options.alternative
         if self.spread.correlation is not None:
             return power.ancova_half_widths(sum(sizes), self.coverage, side)
-        df = math.inf if self.question(n).method.name == "z" else sum(sizes) - len(sizes)
+        df = math.inf if self.method_name == "z" else sum(sizes) - len(sizes)
         return power.student_half_widths(df, self.coverage, side)
 
     def _half_widths(self, n: int) -> HalfWidths:
@@ -194,42 +196,29 @@ def _from_summaries(question: Question[Any], sizes: tuple[int, ...]) -> HalfWidt
     return HalfWidths(-low, high, weights, df)
 
 
-@dataclass(frozen=True)
-class _NormalGroups:
-    template: Groups
+@dataclass(frozen=True, kw_only=True)
+class _NormalGroups(reruns.IndependentSamples):
     means: Floats
+    """In planned SDs. After a pilot, the true SD differs from one study to the next."""
     pilot_df: float | None
-
-    @property
-    def size(self) -> int:
-        return self.template.n
 
     def draw(self, generator: np.random.Generator, count: int) -> reruns.Arrays:
         df = self.pilot_df
         ratios = np.ones(count) if df is None else np.sqrt(generator.chisquare(df, count) / df)
-        return tuple(
-            generator.standard_normal((count, len(sample))) + mean * ratios[:, None]
-            for sample, mean in zip(self.template.samples, self.means, strict=True)
-        )
-
-    def design(self, arrays: reruns.Arrays) -> Groups:
-        return self.template.with_samples(arrays)
+        each = zip(super().draw(generator, count), self.means, strict=True)
+        return tuple(errors + mean * ratios[:, None] for errors, mean in each)
 
 
+@dataclass(eq=False)
 class SeveralGroups(SimulatedPlanner):
-    """An effect is the SD of the true means, which are a multiple of `pattern`."""
+    """An effect is the SD of the true means, which are that multiple of `pattern`."""
 
     classical = ("mean", "f")
-
-    def __init__(
-        self, request: PlanRequest, study: PlannedStudy, spread: Spread, pattern: Floats
-    ) -> None:
-        super().__init__(request, study)
-        self.spread, self.pattern = spread, (pattern - pattern.mean()) / pattern.std()
+    spread: Spread
+    pattern: Floats
 
     def question(self, n: int) -> Question:
-        design = reruns.blank_design(self.study.sizes(min(n, MAX_POSED)))
-        return self.request.pose(VERB, design, ("mean", "rank"), None)
+        return self.request.pose(compare.VERB, _far_apart(self, n), ("mean", "rank"), None)
 
     def textbook_power(self, n: int, effect: float) -> float:
         sizes, means = np.array(self.study.sizes(n)), self.pattern * effect
@@ -243,13 +232,6 @@ class SeveralGroups(SimulatedPlanner):
 
     def data(self, n: int, effect: float) -> _NormalGroups:
         design = reruns.blank_design(self.study.sizes(n))
-        return _NormalGroups(design, self.pattern * effect / self.spread.sd, self.spread.df)
-
-    def most_extreme(self, n: int) -> Finding:
-        sizes = self.study.sizes(n)
-        gap = 10.0 * max(sizes)
-        samples: list[Floats] = [
-            np.arange(size, dtype=float) + gap * at for at, size in enumerate(sizes)
-        ]
-        design = reruns.blank_design(sizes).with_samples(samples)
-        return self.question(n).with_design(design).with_options(confidence_level=None).find()
+        errors = [NAMED["normal"]] * len(self.pattern)
+        means = self.pattern * effect / self.spread.sd
+        return _NormalGroups(design, errors, means=means, pilot_df=self.spread.df)
