@@ -15,7 +15,7 @@ from handful.core.types import Floats
 from handful.data.modelling.matrix import Term
 from handful.models.basis import row_span
 from handful.models.fit import Contrasts
-from handful.numerics.inference import critical_value, t_test
+from handful.numerics.inference import critical_value, t_findings, t_test
 
 
 class Smooth(NamedTuple):
@@ -181,13 +181,8 @@ class WaldInference(ModelInference):
         errors, df, obstacles = self.errors(contrasts.directions)
         with np.errstate(divide="ignore", invalid="ignore"):
             parts = t_test(values, errors, df, options)
-        columns = [p.tolist() if isinstance(p, np.ndarray) else [p] * len(values) for p in parts]
-        return [
-            as_finding(Inference(*row), "z" if df is None else "t", standard_error=error)
-            if obstacle is None and error > 0
-            else Finding(estimate=row[0], notes=(obstacle or "The model fixes this value.",))
-            for *row, error, obstacle in zip(*columns, errors.tolist(), obstacles, strict=True)
-        ]
+        fixed = (None if error > 0 else "The model fixes this value." for error in errors.tolist())
+        return t_findings(parts, errors, (a or b for a, b in zip(obstacles, fixed, strict=True)))
 
     def tangent(self, value: float, slope: Floats) -> Contrasts:
         return Contrasts(slope[None], np.array([value - slope @ self.fit.parameters]))

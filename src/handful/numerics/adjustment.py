@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from handful.core.errors import HandfulError, Remedy
-from handful.core.method import LEAST_PVALUE, Inference, as_finding
+from handful.core.method import LEAST_PVALUE
 from handful.core.notes import FLOOR, Note
 from handful.core.options import Options, either
 from handful.core.result import Finding
-from handful.core.types import Floats, Numbers
+from handful.core.types import Floats
 from handful.core.verb import spelled
 from handful.numerics import multiplicity
-from handful.numerics.inference import one_sided, t_inference
+from handful.numerics.inference import one_sided, t_findings, t_inference
 from handful.numerics.means import Estimate
 from handful.numerics.simultaneous import MaxT
 
@@ -151,8 +151,8 @@ def adjusted(rule: Adjustment, findings: Sequence[Found]) -> list[Found]:
 def t_comparisons(
     differences: Estimate,
     rule: Adjustment,
-    max_t: Callable[[bool], MaxT],
     options: Options,
+    max_t: Callable[[bool], MaxT] | None = None,
     least_critical: float = -math.inf,
 ) -> list[Finding]:
     """A t test and an interval for each difference. One with no standard error has neither.
@@ -162,30 +162,22 @@ def t_comparisons(
     value, error, df = differences
     usable, sides = error > 0, options.alternative
     error, df = np.where(usable, error, 1.0), np.where(usable, df, 1.0)
+    obstacles = [None if own else _NO_ERROR for own in usable.tolist()]
     level = rule.level(options, len(value)) if rule.adjust else None
     tests = t_inference(value, error, df, options.null or 0.0, sides, level)
-    joint = None
-    if rule.adjust is None:
-        largest = max_t(sides == "two-sided")
-        t = -tests.statistic if sides == "less" else tests.statistic
-        joint = np.maximum(largest.pvalue(t, df), LEAST_PVALUE)
-        if options.confidence_level is not None:
-            half_width = error * np.maximum(largest.critical(options.alpha, df), least_critical)
-            low, high = one_sided(value - half_width, value + half_width, sides)
-            tests = tests._replace(low=low, high=high)
-    findings = [
-        as_finding(
-            Inference(*(_entry(column, place) for column in tests)),
-            "t",
-            standard_error=float(error[place]),
-            adjusted_pvalue=_entry(joint, place),
-            adjustment=rule.name,
-        )
-        if usable[place]
-        else Finding(estimate=float(value[place]), notes=(_NO_ERROR,), adjustment=rule.name)
-        for place in range(len(value))
+    if rule.adjust:
+        return adjusted(rule, t_findings(tests, error, obstacles))
+    assert max_t is not None
+    largest = max_t(sides == "two-sided")
+    if options.confidence_level is not None:
+        half_width = error * np.maximum(largest.critical(options.alpha, df), least_critical)
+        low, high = one_sided(value - half_width, value + half_width, sides)
+        tests = tests._replace(low=low, high=high)
+    joint = largest.pvalue(-tests.statistic if sides == "less" else tests.statistic, df)
+    return [
+        replace(found, adjusted_pvalue=found.pvalue and max(p, LEAST_PVALUE), adjustment=rule.name)
+        for found, p in zip(t_findings(tests, error, obstacles), joint.tolist(), strict=True)
     ]
-    return adjusted(rule, findings) if rule.adjust else findings
 
 
 _NO_ERROR = Note(
@@ -193,10 +185,6 @@ _NO_ERROR = Note(
     "Collect more, or measure more finely.",
     "no-standard-error",
 )
-
-
-def _entry(column: Numbers, place: int) -> Numbers:
-    return float(column[place]) if np.ndim(column) else column
 
 
 def family_floor_note(

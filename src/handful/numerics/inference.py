@@ -5,13 +5,15 @@ same code on thousands of samples at once.
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 from scipy import special
 
-from handful.core.method import Inference
+from handful.core.method import Inference, as_finding
 from handful.core.options import Options
-from handful.core.types import Alternative, Numbers
+from handful.core.result import Finding
+from handful.core.types import Alternative, Floats, Numbers
 
 
 def tail_share(confidence_level: float, alternative: Alternative) -> float:
@@ -63,6 +65,18 @@ def t_test(estimate: Numbers, standard_error: Numbers, df: Numbers, options: Opt
     """The same, as a question's options ask for it."""
     asked = options.null, options.alternative, options.confidence_level
     return t_inference(estimate, standard_error, df, *asked)
+
+
+def t_findings(tests: Inference, errors: Floats, obstacles: Iterable[str | None]) -> list[Finding]:
+    """One for each of several t or z tests. With an obstacle it has its estimate and that note."""
+    name, count = "z" if tests.df is None else "t", len(errors)
+    columns = [part.tolist() if np.ndim(part) else [part] * count for part in tests]
+    return [
+        Finding(estimate=row[0], notes=(obstacle,))
+        if obstacle
+        else as_finding(Inference(*row), name, standard_error=error)
+        for *row, error, obstacle in zip(*columns, errors.tolist(), obstacles, strict=True)
+    ]
 
 
 def doubled_tail(greater: Numbers, less: Numbers, alternative: Alternative) -> Numbers:

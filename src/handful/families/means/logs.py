@@ -16,6 +16,11 @@ from handful.core.results import Results
 from handful.core.types import Floats
 from handful.numerics.inference import exp_or_infinity
 
+_MEASURES: dict[tuple[str, ...], tuple[str, str]] = {
+    ("one sample",): ("geometric-mean", "Geometric mean"),
+    ("pairs",): ("ratio", "Geometric mean ratio"),
+}
+
 
 class Loggable(Protocol):
     """A design whose values can be replaced by their logs."""
@@ -36,7 +41,13 @@ class Loggable(Protocol):
         """For the name of each difference, that of the ratio."""
 
 
-def on_logs(method: Method, measure: str, quantity: str) -> Method:
+def on_logs(methods: Iterable[Method]) -> tuple[Method, ...]:
+    """Each of them, bar any for a known SD, which would not be that of the logs."""
+    return tuple(_on_logs(method) for method in methods if "known_sd" not in method.accepts)
+
+
+def _on_logs(method: Method) -> Method:
+    measure, quantity = _MEASURES.get(method.designs, ("ratio", "Ratio of geometric means"))
     return replace(
         method,
         measure=measure,

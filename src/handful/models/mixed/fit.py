@@ -57,9 +57,8 @@ class MixedFit(LinearPredictorFit):
         """A subject that is drawn twice counts as two, by the weight of its block."""
         structure, q = self.reml.structure, self.design.basis.q
         subjects = self.independent_subjects()
-        copies = np.empty((len(units), len(subjects.levels)))
-        copies[:, self._blocks_of(subjects)] = tallies(units, len(subjects.levels))
-        weights = copies[:, structure.labels]
+        weights = tallies(units, len(subjects.levels))[:, subjects.codes].astype(float)
+        copies = weights[:, np.unique(structure.labels, return_index=True)[1]]
         usable = np.linalg.eigvalsh(q.T * weights[:, None] @ q)[:, 0] > 1e-9
         usable &= weights.sum(axis=1) > q.shape[1]
         found = np.full((len(units), q.shape[1]), np.nan)
@@ -77,25 +76,16 @@ class MixedFit(LinearPredictorFit):
             )
         return subjects
 
-    def _blocks_of(self, subjects: Labels) -> Integers:
-        blocks = np.empty(len(subjects.levels), dtype=np.int64)
-        blocks[subjects.codes] = self.reml.structure.labels
-        return blocks
-
 
 def fit_mixed(design: ModelDesign) -> MixedFit:
     """With the frame's random terms."""
     frame = design.frame
     if not frame.random:
         raise HandfulError('A mixed model needs a random term, as in "y ~ x + (1 | id)".')
+    q, offset = design.basis.q, fit_least_squares(design).offset
+    centred = design.response.values - offset
     try:
-        return fit_structure(design, Structure.of_terms(frame.random))
+        reml = fit_reml(Structure.of_terms(frame.random), q, centred)
     except (Unidentified, NoResidual) as error:
-        centred = design.response.values - fit_least_squares(design).offset
-        raise explained(frame.random, design.basis.q, centred) or error from None
-
-
-def fit_structure(design: ModelDesign, structure: Structure) -> MixedFit:
-    offset = fit_least_squares(design).offset
-    reml = fit_reml(structure, design.basis.q, design.response.values - offset)
+        raise explained(frame.random, q, centred) or error from None
     return MixedFit(design, reml.coefficients[0], reml, offset=offset)

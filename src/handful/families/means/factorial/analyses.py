@@ -1,14 +1,15 @@
 """Analyses with one error stratum: of independent rows, a crossover, or a random intercept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.method import Inference
+from handful.core.result import Finding
 from handful.core.types import Floats, Numbers
 from handful.families.means.factorial.design import Comparison, Factorial
 from handful.families.means.factorial.strata import Stratum, StratumFit
@@ -44,6 +45,9 @@ class Classical:
     """Least squares with one error variance. Other analyses change how it judges uncertainty."""
 
     design: Factorial
+    _lines: dict[str, Squares] = field(default_factory=dict, init=False)
+
+    has_squares: ClassVar[bool] = True
 
     @cached_property
     def stratum(self) -> Stratum:
@@ -69,9 +73,9 @@ class Classical:
     def pair_test(self) -> str:
         return "a t test with the residual variance"
 
-    @cached_property
-    def _lines(self) -> dict[str, Squares]:
-        return {}
+    def with_gaps(self, finding: Finding) -> Finding:
+        """Say how any missing occasions were handled."""
+        return finding
 
     def squares(self, term: str) -> Squares:
         if term not in self._lines:
@@ -111,11 +115,8 @@ class Classical:
 
 class AnovaType(Classical):
     def pair_test(self) -> str:
-        return (
-            unpooled_test(self.design)
-            if self.stratum.subjects is None
-            else "a t test with CR2 errors"
-        )
+        independent = self.stratum.subjects is None
+        return unpooled_test(self.design) if independent else "a t test with CR2 errors"
 
     def test(self, term: str) -> Inference:
         return self.fit.anova_type(term)
@@ -155,6 +156,8 @@ class Hc2(Classical):
 
 class RandomIntercept(Classical):
     """For one data set."""
+
+    has_squares = False
 
     def pair_test(self) -> str:
         return "a t test with Kenward and Roger's standard error and df"

@@ -57,7 +57,7 @@ def t_tests(
         kept = [comparisons[at] for at in known.tolist()]
         rule = rule if len(known) > 1 else UNADJUSTED
         estimates = Estimate(*(np.nan_to_num(part[known]) for part in differences))
-        tests = t_comparisons(estimates, rule, partial(_max_t, design, kept, rule), options)
+        tests = t_comparisons(estimates, rule, options, partial(_max_t, design, kept, rule))
         for at, test in zip(known.tolist(), tests, strict=True):
             found[at] = test
     return found

@@ -14,11 +14,10 @@ from handful.core.options import Options
 from handful.core.question import Question
 from handful.core.result import Finding, Interval, Result
 from handful.core.results import Results
-from handful.families.means.factorial.analyses import Classical, RandomIntercept, Squares
+from handful.families.means.factorial.analyses import Classical, Squares
 from handful.families.means.factorial.comparisons import rule_for, subject_of, t_tests
 from handful.families.means.factorial.design import Comparison, Factorial, comparisons_of
 from handful.families.means.factorial.layout import FactorialLayout
-from handful.families.means.factorial.methods import REPEATED
 from handful.models.inference import notes_of
 from handful.models.pairwise import require_baseline, strongest
 from handful.numerics.adjustment import Adjustment, family_floor_note
@@ -28,7 +27,6 @@ from handful.numerics.means import Estimate
 Analyse: TypeAlias = Callable[[Factorial], Classical]
 
 _MAX_NAMED = 6
-_MANY_GAPS = 0.15
 _TYPE_III = "Each term was adjusted for all the others (type III), with cells weighted equally."
 _TYPE_II = "Each term was adjusted for those that do not contain it (type II)."
 
@@ -88,7 +86,7 @@ def _term(analysis: Classical, name: str) -> Finding:
     if not analysis.is_testable(name):
         return confounded(name, analysis.design.layout)
     test = analysis.test(name)
-    squares = None if isinstance(analysis, RandomIntercept) else analysis.squares(name)
+    squares = analysis.squares(name) if analysis.has_squares else None
     if np.isfinite([test.statistic, *test.df, test.pvalue]).all():
         return as_finding(test, "F", record=squares)
     note = (
@@ -178,7 +176,7 @@ def assembled(
     )
     unequal = np.ptp(design.layout.counts) and len(design.layout.factors) > 1
     sums = [_TYPE_III] if unequal else []
-    return replace(
+    whole = replace(
         head,
         terms=Results.of({name: Result.of(term) for name, term in terms.items()}, title="Terms"),
         means=cell_means(analysis, options),
@@ -186,6 +184,7 @@ def assembled(
         notes=tuple(dict.fromkeys(notes)),
         procedure=(*head.procedure, *(sums if analysis.stratum.is_complete else [_TYPE_II])),
     )
+    return analysis.with_gaps(whole)
 
 
 def _standardised(pair: Finding, analysis: Classical) -> Finding:
@@ -294,37 +293,4 @@ def described(question: Question[Factorial], finding: Finding) -> Finding:
         own = {**shared, "title": design.title, "quantity": method.quantity}
         parts = replace(parts, rows=tuple(replace(part, **own) for part in parts.rows))
     rows = tuple(map(term, terms.names, terms.rows))
-    finding = replace(finding, terms=replace(terms, rows=rows), parts=parts)
-    gaps = design.kind == REPEATED and method.name != "kenward-roger"
-    return _with_gaps(finding, missing_share(design), method.name == "gls") if gaps else finding
-
-
-def missing_share(design: Factorial) -> float:
-    layout = design.layout
-    return 1 - layout.n / (design.n * math.prod(layout.shape[at] for at in layout.within))
-
-
-def _with_gaps(finding: Finding, share: float, weighted: bool) -> Finding:
-    if share <= 0:
-        return finding
-    advice = (
-        "each mean and comparison describes only those who were seen then. If subjects left "
-        'because of how they were doing, that is biased: also report `method="kenward-roger"`, '
-        "which corrects part of it."
-    )
-    if weighted:
-        advice = (
-            "the observed means describe only those who were seen then. Report the comparisons, "
-            "which allow for the other values of those who were not."
-        )
-    note = Note(f"{share:.0%} of the subjects' values are missing, and {advice}", "dropout")
-    notes = (*finding.notes, note) if share >= _MANY_GAPS else finding.notes
-    procedure = finding.procedure if weighted else (*finding.procedure, _GAPS)
-    return replace(finding, procedure=procedure, notes=notes)
-
-
-_GAPS = (
-    "Subjects with missing values were kept: terms within subjects came from least squares on all "
-    "the observed values with a level for each subject, terms between subjects from those levels, "
-    "and each follow-up from the subjects observed on its occasions."
-)
+    return replace(finding, terms=replace(terms, rows=rows), parts=parts)

@@ -71,6 +71,12 @@ class Whitened:
 class Generalised(SplitPlot):
     """Sums of squares, and so effect sizes, remain those of least squares."""
 
+    gap_procedure = ()
+    gap_advice = (
+        "the observed means describe only those who were seen then. Report the comparisons, "
+        "which allow for the other values of those who were not."
+    )
+
     def pair_test(self) -> str:
         return "a t test of the model's means, with CR2 errors and Satterthwaite's df"
 

@@ -12,7 +12,6 @@ from handful.families.means.factorial.analyses import Classical
 from handful.families.means.factorial.design import Factorial
 from handful.families.means.factorial.findings import cell_means
 from handful.models.basis import ROUNDING
-from handful.numerics import simultaneous
 from handful.numerics.adjustment import SIDAK, UNADJUSTED, adjusted, t_comparisons
 from handful.numerics.means import Estimate
 
@@ -30,14 +29,11 @@ def run(design: Factorial, options: Options) -> Finding:
         )
     error = 1.5 * float(np.median(small))
     estimates = Estimate(effects, np.full(count, error), np.full(count, count / 3))
-    tests = t_comparisons(
-        estimates, UNADJUSTED, lambda sides: simultaneous.maximum_modulus(count, sides), options
-    )
+    tests = adjusted(SIDAK, t_comparisons(estimates, UNADJUSTED, options))
+    shares = (sizes**2 / (sizes @ sizes)).tolist()
     terms = {
-        name: replace(test, quantity="Effect", effect_sizes={"eta_squared": float(share)})
-        for name, test, share in zip(
-            layout.named_terms, adjusted(SIDAK, tests), sizes**2 / (sizes @ sizes), strict=True
-        )
+        name: replace(test, quantity="Effect", effect_sizes={"eta_squared": share})
+        for name, test, share in zip(layout.named_terms, tests, shares, strict=True)
     }
     if design.term is not None:
         return replace(terms[design.term], adjusted_pvalue=None, adjustment=None)

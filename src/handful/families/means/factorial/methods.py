@@ -2,12 +2,16 @@
 
 import math
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.core.registry import Lazy
 from handful.families.means.assumptions import EQUAL_VARIANCES, NORMALITY, SPHERICITY
 from handful.families.means.logs import on_logs
+
+if TYPE_CHECKING:
+    from handful.families.means.factorial.design import Factorial
+    from handful.families.means.factorial.layout import FactorialLayout
 
 FACTORIAL, UNREPLICATED = "a factorial design", "an unreplicated two-level design"
 COVARIATES, REPEATED, CROSSOVER = "groups with covariates", "repeated measures", "a crossover"
@@ -32,41 +36,41 @@ def _analysis(name: str, kind: str, analysis: str, batch: bool = True, **fields:
     return _method(name, kind, run=run, batch=many if batch else None, **fields)
 
 
-def _equal_cells(design: Any) -> bool:
+def _equal_cells(design: "Factorial") -> bool:
     """Or cells too small to show a variance of their own."""
     counts = design.layout.counts[design.layout.counts > 0]
     return bool(counts.min() in (1, counts.max()))
 
 
-def _no_covariates(design: Any) -> bool:
+def _no_covariates(design: "Factorial") -> bool:
     return not design.layout.covariates
 
 
-def _robust(design: Any) -> Counterpart:
+def _robust(design: "Factorial") -> Counterpart:
     return Counterpart("anova-type" if _no_covariates(design) else "hc2", EQUAL_VARIANCES)
 
 
-def _equal_groups(design: Any) -> bool:
+def _equal_groups(design: "Factorial") -> bool:
     layout = design.layout
     groups = layout.combinations(layout.between)[layout.firsts].tolist()
     sizes = [groups.count(group) for group in set(groups)]
     return min(sizes) in (1, max(sizes))
 
 
-def gls_size(layout: Any) -> int:
+def gls_size(layout: "FactorialLayout") -> int:
     """Subjects times occasions times cells."""
     times = math.prod(layout.shape[at] for at in layout.within)
-    return int(len(layout.firsts) * times * len(layout.counts))
+    return len(layout.firsts) * times * len(layout.counts)
 
 
-def _has_gaps(design: Any) -> bool:
+def _has_gaps(design: "Factorial") -> bool:
     """And two values in every cell, without which CR2 has no error for it."""
     layout = design.layout
     gaps = layout.n < design.n * math.prod(layout.shape[at] for at in layout.within)
     return bool(gaps and layout.counts.min() > 1 and gls_size(layout) <= MAX_GLS_SIZE)
 
 
-def _all_within(design: Any) -> bool:
+def _all_within(design: "Factorial") -> bool:
     return not design.layout.between
 
 
@@ -227,11 +231,4 @@ _FOR_MEANS = (
     ),
     _permutation(CROSSOVER, "f"),
 )
-METHODS = (
-    *_FOR_MEANS,
-    *(
-        on_logs(method, "ratio", "Ratio of geometric means")
-        for method in _FOR_MEANS
-        if UNREPLICATED not in method.designs
-    ),
-)
+METHODS = (*_FOR_MEANS, *on_logs(m for m in _FOR_MEANS if UNREPLICATED not in m.designs))

@@ -15,16 +15,19 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.method import Inference
+from handful.core.notes import Note
+from handful.core.result import Finding
 from handful.core.types import Booleans, Floats, Integers, Numbers
 from handful.data.labels import Labels, grouped
 from handful.data.modelling.predictors import polynomial_contrasts
 from handful.families.means.factorial.analyses import Classical, Squares, unpooled_test
-from handful.families.means.factorial.design import Comparison, Factorial, combined
+from handful.families.means.factorial.design import Comparison, combined
 from handful.families.means.factorial.layout import FactorialLayout
 from handful.families.means.factorial.strata import Stratum, StratumFit
 from handful.models.clusters import squared_gram
 from handful.numerics.means import Estimate
 
+_MANY_GAPS = 0.15
 _MAX_TABLE = 40_000_000  # subjects times occasions times columns
 
 
@@ -135,13 +138,21 @@ class Occasions:
         return round(float(own.sum() - fitted), 9)
 
 
-@dataclass(frozen=True, eq=False)
 class SplitPlot(Classical):
     """F tests, each against the subjects' own variation in that term."""
 
-    design: Factorial
     unpooled: ClassVar[tuple[str, ...]] = ()
     """The comparisons that use each group's own variance: "within" or "between" subjects."""
+    gap_procedure: ClassVar[tuple[str, ...]] = (
+        "Subjects with missing values were kept: terms within subjects came from least squares on "
+        "all the observed values with a level for each subject, terms between subjects from those "
+        "levels, and each follow-up from the subjects observed on its occasions.",
+    )
+    gap_advice: ClassVar[str] = (
+        "each mean and comparison describes only those who were seen then. If subjects left "
+        'because of how they were doing, that is biased: also report `method="kenward-roger"`, '
+        "which corrects part of it."
+    )
 
     @property
     def occasions(self) -> Occasions:
@@ -238,6 +249,13 @@ class SplitPlot(Classical):
             return "a paired t test" if self._side == "within" else unpooled_test(self.design)
         kind = "a paired t test" if self._side == "within" else "a t test"
         return f"{kind} with the variance on its own occasions, pooled over any groups"
+
+    def with_gaps(self, finding: Finding) -> Finding:
+        if not (share := 1 - self.occasions.present.mean()):
+            return finding
+        text = f"{share:.0%} of the subjects' values are missing, and {self.gap_advice}"
+        notes = (*finding.notes, Note(text, "dropout")) if share >= _MANY_GAPS else finding.notes
+        return replace(finding, procedure=(*finding.procedure, *self.gap_procedure), notes=notes)
 
     def differences(self, comparisons: Sequence[Comparison]) -> Estimate:
         layout = self.design.layout

@@ -4,7 +4,7 @@ Subjects are absorbed by centring rather than given columns, so the work is line
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -43,6 +43,7 @@ class Stratum:
     groups: Integers
     """Rows of one group share a variance, even for the tests that do not pool."""
     subjects: Integers | None = None
+    _tested: dict[str, Floats] = field(default_factory=dict, init=False)
 
     @cached_property
     def centred(self) -> Floats:
@@ -87,10 +88,6 @@ class Stratum:
         if term not in self._tested:
             self._tested[term] = self._find_tested(term)
         return self._tested[term]
-
-    @cached_property
-    def _tested(self) -> dict[str, Floats]:
-        return {}
 
     def _find_tested(self, term: str) -> Floats:
         own = np.array(self.columns[term], int)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from handful.core.method import Inference
-from handful.core.types import Floats
+from handful.core.types import Floats, Numbers
 from handful.data.designs import Blocks, Groups, Summaries
 from handful.families.means.formulas.effect_sizes import hedges_factor
 from handful.families.means.groups import blocked
@@ -22,6 +22,9 @@ from handful.numerics.means import Estimate, Moments, pooled_variance, welch_dif
 from handful.numerics.simultaneous import MaxT
 
 _MAX_MODULUS = Adjustment("max-t", "the studentized maximum modulus", ("Sidak 1967",))
+
+# Where there is no variance to divide by, the numbers are left undefined for the caller.
+_quietly = np.errstate(divide="ignore", invalid="ignore")
 
 EffectSizes: TypeAlias = tuple[dict[str, float], list[dict[str, float]]]
 
@@ -38,7 +41,7 @@ class VarianceAnalysis(NamedTuple):
     effects: Callable[[], EffectSizes]
     """For one data set: overall, and for each pair."""
     pair_test: str = "t test"
-    epsilon: Any = None
+    epsilon: Numbers = None
     procedure: tuple[str, ...] = ()
 
 
@@ -57,6 +60,7 @@ def brown_forsythe(design: Groups | Summaries) -> VarianceAnalysis:
     return _independent(design, oneway.brown_forsythe, T3)
 
 
+@_quietly
 def hsu_scheffe(design: Groups | Summaries) -> VarianceAnalysis:
     """No overall F holds its level beside a tiny group, so the pairs stand alone."""
     _, x, y = _moments(design)
@@ -69,14 +73,17 @@ def hsu_scheffe(design: Groups | Summaries) -> VarianceAnalysis:
     )
 
 
+@_quietly
 def _independent(
     design: Groups | Summaries, test: Callable[[Moments], Inference], default: Adjustment
 ) -> VarianceAnalysis:
     groups, x, y = _moments(design)
     pooled = (TUKEY, DUNNETT)
+    rules = (default, *pooled, GAMES_HOWELL, T3)
 
+    @_quietly
     def differences(rule: Adjustment) -> Estimate:
-        if (default if rule.adjust or rule.name == "max-t" else rule) not in pooled:
+        if (rule if rule in rules else default) not in pooled:
             return welch_difference(x, y)
         df = groups.n.sum() - len(groups.n)
         variances = np.multiply.outer(oneway.within_squares(groups) / df, 1 / x.n + 1 / y.n)
@@ -84,7 +91,7 @@ def _independent(
 
     return VarianceAnalysis(
         test(groups),
-        (default, *pooled, GAMES_HOWELL, T3),
+        rules,
         differences,
         partial(_max_t, design, groups.n),
         partial(_oneway_effects, groups, x, y),
@@ -105,6 +112,7 @@ def _max_t(design: Groups | Summaries, sizes: Floats, rule: Adjustment, two_side
     return simultaneous.many_to_one(tuple(sorted(first / (first + second))), two_sided)
 
 
+@_quietly
 def additive(design: Blocks) -> VarianceAnalysis:
     values, layout = laid_out(design)
     fit, (first, second) = blocked.fit_additive(values, layout), sides(design)
@@ -129,6 +137,7 @@ def additive(design: Blocks) -> VarianceAnalysis:
     )
 
 
+@_quietly
 def greenhouse_geisser(design: Blocks) -> VarianceAnalysis:
     """Each block counts once for each group, and a pair uses the blocks that hold both."""
     values, layout = laid_out(design)
@@ -157,12 +166,6 @@ def greenhouse_geisser(design: Blocks) -> VarianceAnalysis:
     )
 
 
-def quietly(analyse: Analyse, design: Any) -> VarianceAnalysis:
-    """Where there is no variance to divide by, the numbers are left undefined for the caller."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return analyse(design)
-
-
 def _moments(design: Groups | Summaries) -> tuple[Moments, Moments, Moments]:
     """Of every group, of the first of each pair, and of the second."""
     each = [m if m.n > 1 else m._replace(variance=0.0 * m.mean) for m in moments_of(design)]
@@ -178,6 +181,7 @@ def _blocked_effects(fit: blocked.Additive, differences: Estimate) -> EffectSize
     return {"partial_eta_squared": float(fit.between / total)} if total else {}, each
 
 
+@_quietly
 def _oneway_effects(groups: Moments, x: Moments, y: Moments) -> EffectSizes:
     between, within = float(oneway.between_squares(groups)), float(oneway.within_squares(groups))
     k, df = len(groups.n), float(groups.n.sum()) - len(groups.n)
@@ -185,8 +189,7 @@ def _oneway_effects(groups: Moments, x: Moments, y: Moments) -> EffectSizes:
     if within:
         unbiased = (between - (k - 1) * within / df) / (between + within + within / df)
         sizes |= {"omega_squared": max(unbiased, 0.0), "cohen_f": math.sqrt(between / within)}
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ds = (x.mean - y.mean) / np.sqrt(pooled_variance(x, y))
+    ds = (x.mean - y.mean) / np.sqrt(pooled_variance(x, y))
     pairs = zip(ds.tolist(), (x.n + y.n - 2).tolist(), strict=True)
     return sizes, [_standardized(d, df) for d, df in pairs]
 

@@ -10,7 +10,6 @@ from handful.core.result import Finding
 from handful.data.designs import Blocks
 from handful.families.means.assumptions import NORMALITY, SPHERICITY
 from handful.families.means.groups import analyses, group_means
-from handful.families.means.groups.analyses import additive, quietly
 from handful.families.means.groups.blocked import as_pairs, block_notes
 from handful.families.means.groups.lifted import for_blocks, for_several
 from handful.families.means.groups.several_groups import (
@@ -38,16 +37,16 @@ def _ranks(design: Blocks, options: Options) -> Finding:
     return replace(rank_test(pairs, options), details={"ranks": "signed: each block is a pair"})
 
 
-def _in_full(
-    test: Callable[[Blocks, Options], Finding], design: Blocks, options: Options
-) -> Finding:
-    """A test with its checks and notes, for two groups that are not a pair among several."""
-    notes = block_notes(design)
-    finding = test(design, options)
-    if test is _means:
-        sizes, (own,) = quietly(additive, design).effects()
-        finding = replace(finding, effect_sizes=own | sizes)
+def _noted(test: Callable[[Blocks, Options], Finding], design: Blocks, options: Options) -> Finding:
+    """For two groups that are not a pair among several, whose notes would repeat the family's."""
+    notes, finding = block_notes(design), test(design, options)
     return replace(finding, notes=(*finding.notes, *notes))
+
+
+def _sized_means(design: Blocks, options: Options) -> Finding:
+    finding = _noted(_means, design, options)
+    overall, (own,) = analyses.additive(design).effects()
+    return replace(finding, effect_sizes=own | overall)
 
 
 _two = partial(Method, measure="mean", designs=(_TWO,), quantity=group_means.QUANTITY)
@@ -82,9 +81,9 @@ TWO_IN_BLOCKS = (
             counterpart=Counterpart("permutation", NORMALITY),
             aliases=("anova", "student", "ttest", "t-test"),
         ),
-        replace(_MEANS, run=partial(_in_full, _MEANS.run)),
+        replace(_MEANS, run=_sized_means),
     ),
-    replace(_RANKS, run=partial(_in_full, _RANKS.run)),
+    replace(_RANKS, run=partial(_noted, _ranks)),
 )
 
 

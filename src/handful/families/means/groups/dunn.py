@@ -21,7 +21,7 @@ from handful.families.means.groups.pairwise import (
 )
 from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import UNADJUSTED, Adjustment, adjusted
-from handful.numerics.inference import t_inference
+from handful.numerics.inference import t_pvalue
 from handful.numerics.multiplicity import bonferroni
 
 DUNN = Adjustment(
@@ -62,13 +62,10 @@ def dunn_tests(design: Groups, pairs: Sequence[Finding], options: Options) -> li
     contrasts = loadings[first] - loadings[second]
     errors = np.linalg.norm(contrasts, axis=1)
     statistics = contrasts @ scores / np.where(errors > 0, errors, np.inf)
+    pvalues = t_pvalue(statistics, None, options.alternative)
     return [
         as_finding(
-            t_inference(z, 1.0, None, 0.0, options.alternative, None)._replace(
-                estimate=pair.estimate
-            ),
-            "z",
-            effect_sizes=pair.effect_sizes,
+            Inference(pair.estimate, pvalue=p, statistic=z), "z", effect_sizes=pair.effect_sizes
         )
-        for z, pair in zip(statistics, pairs, strict=True)
+        for pair, p, z in zip(pairs, pvalues, statistics, strict=True)
     ]

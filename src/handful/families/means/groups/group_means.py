@@ -18,7 +18,6 @@ from handful.families.means.groups.analyses import (
     VarianceAnalysis,
     additive,
     classical,
-    quietly,
 )
 from handful.families.means.groups.blocked import block_notes
 from handful.families.means.groups.pairwise import (
@@ -27,7 +26,7 @@ from handful.families.means.groups.pairwise import (
     with_noted_pairs,
 )
 from handful.families.means.samples.samples import check_sizes, moments_of
-from handful.families.means.samples.t_tests import lopsided_note
+from handful.families.means.samples.t_tests import lopsided_note, t_finding
 from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import (
     GAMES_HOWELL,
@@ -40,6 +39,7 @@ from handful.numerics.adjustment import (
     t_comparisons,
 )
 from handful.numerics.inference import t_inference, t_test
+from handful.numerics.means import Estimate
 from handful.numerics.multiplicity import bonferroni, sidak
 
 QUANTITY = "Difference in means"
@@ -47,7 +47,7 @@ QUANTITY = "Difference in means"
 
 def batch(analyse: Analyse, design: Any, options: Options) -> Inference:
     """The overall test alone."""
-    analysis = quietly(analyse, under_null(design, options))
+    analysis = analyse(under_null(design, options))
     sides, rule = options.alternative, chosen_rule(options, *analysis.rules)
     if sides == "two-sided" and analysis.overall is not None:
         return analysis.overall
@@ -69,15 +69,15 @@ def run(analyse: Analyse, name: str, design: Groups | Summaries, options: Option
     if rule in (T3, GAMES_HOWELL):
         check_sizes(design, 2, f"For {rule.title}, each group")
     sizes, pair_sizes = analysis.effects()
-    test = quietly(analyse, under_null(design, options)).overall
-    shared: dict[str, Any] = {"effect_sizes": sizes, "procedure": analysis.procedure}
-    if test is not None and _defined(test):
+    test = (analyse(under_null(design, options)) if options.null else analysis).overall
+    if test is None or not _defined(test):
+        notes = lopsided_note(design) if test is None else (_constant_group_note(design),)
+        overall = Finding(notes=notes)
+    else:
         epsilon = analysis.epsilon
         details = {} if epsilon is None else {"sphericity_epsilon": float(epsilon)}
-        overall = as_finding(test, "F", details=details, **shared)
-    else:
-        notes = lopsided_note(design) if test is None else (_constant_group_note(design),)
-        overall = Finding(notes=notes, **shared)
+        overall = as_finding(test, "F", details=details)
+    overall = replace(overall, effect_sizes=sizes, procedure=analysis.procedure)
     joint_test = rule.adjust is None and analysis.epsilon is None
     title = rule.title if joint_test else analysis.pair_test
     named = PairTest(name, "mean", title, QUANTITY)
@@ -102,7 +102,7 @@ def checked(analyse: Analyse, design: Groups | Summaries) -> VarianceAnalysis:
         check_sizes(design, 1, "The F test")
     elif not isinstance(design, Blocks):
         check_sizes(design, 2, 'Unless `method` is "f" or "permutation", each group')
-    analysis = quietly(analyse, design)
+    analysis = analyse(design)
     if isinstance(design, Blocks):
         varies = analysis.overall is not None and _defined(analysis.overall)
     else:
@@ -139,24 +139,18 @@ def t_pairs(
     least_critical: float = -math.inf,
 ) -> list[Finding]:
     """Each pair's t test and interval under the rule, with its effect sizes."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        differences = analysis.differences(rule)
-    pairs = t_comparisons(differences, rule, partial(analysis.max_t, rule), options, least_critical)
+    max_t = partial(analysis.max_t, rule)
+    pairs = t_comparisons(analysis.differences(rule), rule, options, max_t, least_critical)
     return [replace(p, effect_sizes=sizes) for p, sizes in zip(pairs, effect_sizes, strict=True)]
 
 
 def two_in_blocks_batch(design: Blocks, options: Options) -> Inference:
-    return _two_in_blocks(quietly(additive, design), options)
+    value, error, df = additive(design).differences(UNADJUSTED)
+    return t_test(value[..., 0], error[..., 0], df, options)
 
 
 def two_in_blocks(design: Blocks, options: Options) -> Finding:
     analysis = checked(additive, design)
-    sizes, (own,) = analysis.effects()
-    finding = as_finding(_two_in_blocks(analysis, options), "t", effect_sizes=own | sizes)
-    error = float(analysis.differences(UNADJUSTED).standard_error[0])
-    return replace(finding, standard_error=error, notes=block_notes(design))
-
-
-def _two_in_blocks(analysis: VarianceAnalysis, options: Options) -> Inference:
-    value, error, df = analysis.differences(UNADJUSTED)
-    return t_test(value[..., 0], error[..., 0], df, options)
+    ((value,), (error,), df), (sizes, (own,)) = analysis.differences(UNADJUSTED), analysis.effects()
+    finding = t_finding(Estimate(value, error, df), options, block_notes(design))
+    return replace(finding, effect_sizes=own | sizes)

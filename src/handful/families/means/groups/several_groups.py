@@ -62,7 +62,7 @@ def large_sample_ranks(exact: Method) -> Method:
 
 
 def with_ratios(*means: Method) -> tuple[Method, ...]:
-    return (*means, *(on_logs(method, "ratio", "Ratio of geometric means") for method in means))
+    return (*means, *on_logs(means))
 
 
 _UNEQUAL = "independent values, not strongly skewed; variances may differ"

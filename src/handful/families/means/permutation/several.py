@@ -111,9 +111,11 @@ def means(pair_method: Method, design: Groups, options: Options) -> Finding:
     separation = Separation(grid.scaled, grid.slack, layout, scores, contrasts, two_sided)
     problem = GroupsProblem(separation, design.control if rule is _MAX_T else None)
     overall = permutation_test(problem, options)
-    analyse = analyses.additive if isinstance(design, Blocks) else analyses.classical
-    analysis = analyses.quietly(analyse, design)
-    test = analyses.quietly(analyse, at_null).overall
+    analyse: analyses.Analyse = (
+        analyses.additive if isinstance(design, Blocks) else analyses.classical
+    )
+    analysis = analyse(design)
+    test = analyse(at_null).overall
     statistic = float(test.statistic) if test else math.nan
     overall = replace(overall, effect_sizes=analysis.effects()[0])
     overall = _with_statistic(overall, problem, "F", statistic, options)

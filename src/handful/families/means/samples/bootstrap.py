@@ -230,19 +230,14 @@ def _spread(method: str, design: Groups, options: Options) -> Finding:
 
 
 ONE_MEAN = bootstrap_methods("mean", {"one sample": "Mean"}, _mean)
-ONE_GEOMETRIC_MEAN = tuple(on_logs(m, "geometric-mean", "Geometric mean") for m in ONE_MEAN)
+ONE_GEOMETRIC_MEAN = on_logs(ONE_MEAN)
 ONE_MEDIAN = bootstrap_methods("median", {"one sample": "Median"}, _median, COUNTS | {"quantile"})
 ONE_SPREAD = bootstrap_methods("spread", {"one sample": "Standard deviation"}, _spread)
 
 MEANS = bootstrap_methods(
     "mean", {"two groups": "Difference in means", "pairs": "Mean difference"}, _mean
 ) + bootstrap_methods("mean", {"two groups in blocks": "Difference in means"}, _mean_in_blocks)
-RATIOS = tuple(
-    on_logs(
-        m, "ratio", "Geometric mean ratio" if "pairs" in m.designs else "Ratio of geometric means"
-    )
-    for m in MEANS
-)
+RATIOS = on_logs(MEANS)
 MEDIANS = bootstrap_methods(
     "median", {"two groups": "Difference in medians", "pairs": "Median difference"}, _median, COUNTS
 )

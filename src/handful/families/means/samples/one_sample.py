@@ -73,12 +73,11 @@ SIGNED_RANK = replace(
 
 def large_sample(exact: Method, title: str) -> Method:
     """A rank test by the normal approximation."""
-    run = large_sample_rank_test
     return replace(
         exact,
         name="z",
         title=title,
-        run=run,
+        run=large_sample_rank_test,
         accepts=TESTS,
         aliases=(),
         cross_checked=False,
@@ -109,13 +108,9 @@ PAIRED_MEANS = (
     ),
     *(on_differences(method, "Mean difference") for method in MEANS if method is not T),
 )
-ONE_SAMPLE = (
-    *MEANS,
-    *SIGNED_RANKS,
-    *(on_logs(m, "geometric-mean", "Geometric mean") for m in MEANS if m is not Z),
-)
+ONE_SAMPLE = (*MEANS, *SIGNED_RANKS, *on_logs(MEANS))
 PAIRS = (
     *PAIRED_MEANS,
     *(on_differences(method, "Pseudomedian difference", method.title) for method in SIGNED_RANKS),
-    *(on_logs(m, "ratio", "Geometric mean ratio") for m in PAIRED_MEANS if m.name != "z"),
+    *on_logs(PAIRED_MEANS),
 )

@@ -34,8 +34,7 @@ def student_batch(design: Design, options: Options) -> Inference:
 
 
 def adjusted_batch(design: Groups, options: Options) -> Inference:
-    values = single_values(design)
-    return means.adjusted_t(values, options)
+    return means.adjusted_t(single_values(design), options)
 
 
 def difference_batch(formula: Difference, design: Design, options: Options) -> Inference:
@@ -47,7 +46,7 @@ def z_batch(design: Design, options: Options) -> Inference:
 
 
 def student(design: Design, options: Options) -> Finding:
-    return _finding(_varying_mean(design), options)
+    return t_finding(_varying_mean(design), options)
 
 
 def adjusted(design: Groups, options: Options) -> Finding:
@@ -96,10 +95,10 @@ def z(design: Design, options: Options) -> Finding:
             "interval too narrow. Unless the samples are large, use a t method."
         )
         notes = (Note(text, "sd-taken-as-known"),)
-    return _finding(_z_estimate(design, options), options, notes)
+    return t_finding(_z_estimate(design, options), options, notes)
 
 
-def _finding(estimate: Estimate, options: Options, notes: tuple[str, ...] = ()) -> Finding:
+def t_finding(estimate: Estimate, options: Options, notes: tuple[str, ...] = ()) -> Finding:
     name, error = "z" if estimate.df is None else "t", float(estimate.standard_error)
     return as_finding(t_test(*estimate, options), name, standard_error=error, notes=notes)
 
@@ -117,7 +116,7 @@ def _difference(formula: Difference, design: Design, options: Options) -> Findin
     x, y = (m if m.n > 1 else m._replace(variance=0.0) for m in two_moments(design))
     if x.variance == 0 and y.variance == 0:
         raise _undefined("Neither group varies")
-    return _finding(formula(x, y), options)
+    return t_finding(formula(x, y), options)
 
 
 def _undefined(reason: str) -> HandfulError:

@@ -11,7 +11,6 @@ from handful.families.means.permutation.ranks import rank_test
 from handful.families.means.permutation.studentized import studentized
 from handful.families.means.samples import t_tests
 from handful.families.means.samples.one_sample import Z, large_sample
-from handful.families.means.sizes import suits_welch_df
 from handful.numerics import means
 from handful.resampling.permutation.shift import mean_test
 
@@ -26,7 +25,7 @@ MEANS = (
         run=t_tests.welch,
         batch=partial(t_tests.difference_batch, means.welch_difference),
         takes_summaries=True,
-        default_for=suits_welch_df,
+        default_for=sizes.suits_welch_df,
         counterpart=Counterpart("t", EQUAL_VARIANCES),
         aliases=("welch-t", "welch-anova"),
     ),
@@ -96,5 +95,5 @@ TWO_GROUPS = (
     *MEANS,
     RANK_SUM,
     large_sample(RANK_SUM, "large-sample rank-sum test"),
-    *(on_logs(m, "ratio", "Ratio of geometric means") for m in MEANS if m.name != "z"),
+    *on_logs(MEANS),
 )
