@@ -18,6 +18,7 @@ from handful.core.question import Question
 from handful.core.result import Finding
 
 Studied = TypeVar("Studied", bound=Design)
+Listed = TypeVar("Listed", bound=Method)
 Arguments: TypeAlias = tuple[list[Any], dict[str, Any]]
 
 FOLLOW_UPS = {
@@ -159,9 +160,8 @@ class Verb:
             if wanted == entry.name or wanted in entry.aliases:
                 return entry
         key = name_key(wanted or "")
-        for entry in own if key in map(name_key, known) else measured:
-            if key in map(name_key, (entry.name, *entry.aliases)):
-                return entry
+        if found := called(own if key in map(name_key, known) else measured, wanted or ""):
+            return found
         elsewhere = [m.measure for m in suitable if wanted == m.name or wanted in m.aliases]
         hint = f" That method goes with the measure {either(elsewhere)}." if elsewhere else ""
         text = (
@@ -191,6 +191,12 @@ class Verb:
             return HandfulError(text)
         spelt = " and ".join(f"`{key}={value!r}`".replace("'", '"') for key, value in meant.items())
         return HandfulError(f"{text} In place of that, give {spelt}.")
+
+
+def called(methods: Sequence[Listed], name: str) -> Listed | None:
+    """The first that has this name or alias, however it is spelled."""
+    key = name_key(name)
+    return next((m for m in methods if key in map(name_key, (m.name, *m.aliases))), None)
 
 
 def spelled(name: object) -> str | None:

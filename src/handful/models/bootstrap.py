@@ -14,6 +14,7 @@ from handful.core.types import Floats, Integers
 from handful.models.fit import Contrasts, Fit, Refits
 from handful.models.inference import Band, ModelInference, Smooth, notes_of
 from handful.models.kinds import QUERIES, ModelMethod
+from handful.numerics.draws import chunks
 from handful.numerics.work import run_pieces
 from handful.resampling.bootstrap.findings import SOURCES, TITLES, Subject, bootstrap_finding
 from handful.resampling.bootstrap.rows import resampled_rows, rows_without
@@ -116,8 +117,7 @@ class BootstrapInference(ModelInference):
 
     def _refit(self, units: Callable[[range], Integers], count: int) -> Refits:
         fit = self.fit
-        step = max(1, _CELLS_PER_PIECE // (fit.design.frame.n * len(fit.parameters)))
-        ranges = [range(first, min(first + step, count)) for first in range(0, count, step)]
+        ranges = chunks(count, fit.design.frame.n * len(fit.parameters), _CELLS_PER_PIECE)
         pieces = run_pieces(
             lambda draws: fit.refit(units(draws)), ranges, "Refitting", threads=len(ranges) > 4
         )

@@ -7,7 +7,7 @@ test of several directions at once (HTZ) from Pustejovsky & Tipton (2018).
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
 from handful.models.basis import LONE, ROUNDING, Basis, orthonormalise
 from handful.models.inference import JointTest
+from handful.numerics.draws import chunks
 from handful.numerics.means import Estimate
 
 Obstacle: TypeAlias = Literal["saturated", "perfect", "lone", "flat", "few"]
@@ -116,7 +117,8 @@ def standard_errors(
     if count > rank**3 and n > _FEW_ROWS:
         variance, spread, reliance = _hc2_by_moments(fit, units)
     else:
-        variance, spread, reliance = np.hstack([_hc2(fit, u, count) for u in _blocks(units, n)])
+        found = [_hc2(fit, units[some], count) for some in chunks(count, n, _CELLS)]
+        variance, spread, reliance = np.hstack(found)
     obstacles: list[Obstacle | None] = [
         None if length == 0 else "lone" if relies > LONE else "flat" if flat else None
         for length, relies, flat in zip(
@@ -170,12 +172,12 @@ def _hc2_by_moments(fit: LeastSquares, units: Floats) -> Floats:
     heavy, width = leverage > 0.5, q.shape[1] ** 2
     light = fit.inflation * ~heavy
     weighted, alone = np.zeros((2, width, width))
-    for rows in _blocks(np.arange(len(q)), width):
+    for rows in map(np.array, chunks(len(q), width, _CELLS)):
         pairs = _paired(q[rows])
         weighted += (pairs.T * light[rows]) @ pairs
         alone += (pairs.T * (1 - (light[rows] * leverage[rows]) ** 2)) @ pairs
     covariance, found = fit.covariance(robust=True), []
-    for block in _blocks(units, width):
+    for block in (units[some] for some in chunks(len(units), width, _CELLS)):
         pairs, squares = _paired(block), (block @ q[heavy].T) ** 2
         of_light, on_heavy = pairs @ weighted, squares * fit.inflation[heavy]
         partners = on_heavy @ _squared_hat(q[heavy]) + 2 * of_light @ _paired(q[heavy]).T
@@ -189,11 +191,6 @@ def _hc2_by_moments(fit: LeastSquares, units: Floats) -> Floats:
 
 def _paired(rows: Floats) -> Floats:
     return (rows[:, :, None] * rows[:, None, :]).reshape(len(rows), rows.shape[1] ** 2)
-
-
-def _blocks(items: Any, cells_each: int) -> list[Any]:
-    step = max(1, _CELLS // cells_each)
-    return [items[first : first + step] for first in range(0, len(items), step)]
 
 
 def _coupling(basis: Basis, weights: Floats, in_all: int) -> Floats:

@@ -35,9 +35,9 @@ def require_affordable(n_resamples: int, steps_per_draw: float) -> None:
         )
 
 
-def chunks(n_resamples: int, steps_per_draw: float) -> list[range]:
+def chunks(n_resamples: int, steps_per_draw: float, most: float = _STEPS_PER_CHUNK) -> list[range]:
     """Ranges of draw numbers, each a few milliseconds of work, whatever the number of cores."""
-    size = max(1, int(_STEPS_PER_CHUNK / max(steps_per_draw, 1)))
+    size = max(1, int(most / max(steps_per_draw, 1)))
     return [range(first, min(first + size, n_resamples)) for first in range(0, n_resamples, size)]
 
 

@@ -28,7 +28,7 @@ def test_penalised_logistic_matches_scikit_learn(n, width, classes, noise):
     x = generator.lognormal(size=(n, width))
     y = (x[:, 0] + noise * generator.normal(size=n)).argsort().argsort() * classes // n
     training = np.arange(n) != np.arange(3)[:, None]
-    logits = penalised.logits(penalised.prepare(x, training), y[None], classes)
+    logits = penalised.logits(penalised.fold_bases(x, training), training, y[None], classes)
     for fold, rows in enumerate(training):
         peer = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-10, max_iter=5000))
         expected = peer.fit(x[rows], y[rows]).predict_proba(x)

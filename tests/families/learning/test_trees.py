@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from handful.families.learning.tree import growing
 from handful.families.learning.tree.arrays import Growth
+from handful.families.learning.tree.growing import Forest, Tree
 
 seeds = st.integers(0, 2**32)
 
@@ -36,7 +37,7 @@ def test_regression_tree_matches_scikit_learn(seed, complexity, n):
     generator = np.random.default_rng(seed)
     x = generator.permuted(np.tile(np.arange(float(n)), (3, 1)), axis=1).T
     y = 3 * x[:, 0] / n + generator.normal(size=n)
-    nodes = growing.grow_tree(numeric(x), y, Growth(0, 3, 3, 6, 99, complexity))
+    nodes = Tree(numeric(x), Growth(0, 3, 3, 6, 99, complexity)).nodes(y)
     peer = DecisionTreeRegressor(min_samples_leaf=3, ccp_alpha=complexity * y.var()).fit(x, y)
     assert fitted(nodes, x) == pytest.approx(peer.predict(x))
 
@@ -47,7 +48,7 @@ def test_classification_tree_with_missing_values_matches_scikit_learn(seed):
     x = generator.integers(50, size=(600, 3)).astype(float)
     y = np.digitize(x.sum(axis=1) + generator.normal(0, 15, 600), [60, 90]).astype(float)
     x[generator.random(x.shape) < 0.1] = np.nan
-    nodes = growing.grow_tree(numeric(x), y, Growth(3, 3, 1, 2, 3, 0.0))
+    nodes = Tree(numeric(x), Growth(3, 3, 1, 2, 3, 0.0)).nodes(y)
     peer = DecisionTreeClassifier(max_depth=3, random_state=0).fit(x, y)
     assert (fitted(nodes, x) == peer.predict(x)).all()
 
@@ -58,7 +59,7 @@ def test_division_of_levels_is_the_best_of_all(seed, classes):
     codes, y = generator.integers(6, size=30), response(generator, 30, classes)
     x = np.where(codes == 5, np.nan, codes)[:, None]
     table = growing.sort_predictors(x, np.array([True]))
-    nodes = growing.grow_tree(table, y, Growth(classes, 1, 1, 2, 1, 0.0))
+    nodes = Tree(table, Growth(classes, 1, 1, 2, 1, 0.0)).nodes(y)
     every = (np.array(sides)[codes] for sides in itertools.product([0, 1], repeat=6))
     best = min(impurity(y, sides, classes) for sides in every)
     assert impurity(y, growing.leaves(nodes, x), classes) == pytest.approx(best)
@@ -73,10 +74,10 @@ def test_held_out_tree_is_the_tree_of_the_other_rows(seed, classes):
         np.array([False, True, False]),
         growing.tree_growth(x.shape, classes, None, None),
     )
-    found = growing.tree_held_out(growing.sort_predictors(x, kinds), y, growth, np.arange(14))
+    found = Tree(growing.sort_predictors(x, kinds), growth).held_out(y[None], np.arange(14))[0]
     for row in range(14):
         others = growing.sort_predictors(np.delete(x, row, axis=0), kinds)
-        nodes = growing.grow_tree(others, np.delete(y, row), growth)
+        nodes = Tree(others, growth).nodes(np.delete(y, row))
         assert found[row] == pytest.approx(fitted(nodes, x[[row]])[0])
 
 
@@ -84,8 +85,9 @@ def test_held_out_forest_never_sees_the_row():
     generator = np.random.default_rng(0)
     x, y = generator.normal(size=(15, 3)), generator.normal(size=15)
     growth = growing.forest_growth(x.shape, 0, None, None)
-    before = growing.forest_held_out(numeric(x), y, growth, 50, 1)
-    after = growing.forest_held_out(numeric(x), y + 100 * (np.arange(15) == 4), growth, 50, 1)
+    rows = np.arange(15)
+    forest = Forest(numeric(x), growth, 50, 1, rows)
+    before, after = forest.held_out(np.array([y, y + 100 * (rows == 4)]), rows)
     assert after[4] == pytest.approx(before[4])
     assert np.delete(after - before, 4).mean() > 1
 
@@ -95,19 +97,18 @@ def test_shared_trees_give_the_leave_one_out_forest():
     x = generator.normal(size=(12, 1))
     y = x[:, 0] + generator.normal(0, 0.5, 12)
     growth = growing.forest_growth(x.shape, 0, 1, None)
-    found = growing.forest_held_out(numeric(x), y, growth, 5000, 1)
+    found = Forest(numeric(x), growth, 5000, 1, np.arange(12)).held_out(y[None], np.arange(12))[0]
     for row in (0, 5):
         others = np.delete(x, row, axis=0), np.delete(y, row)
         peer = RandomForestRegressor(400, random_state=0).fit(*others).predict(x[[row]])
-        own = growing.Trees(numeric(others[0]), others[1], growth, 400).predict(x[[row]]).means
+        forest = Forest(numeric(others[0]), growth, 400, 0, np.arange(11))
+        own = forest.predict(others[1], x[[row]]).means
         assert found[row] == pytest.approx(peer[0], abs=0.08)
         assert found[row] == pytest.approx(own[0, 0], abs=0.08)
 
 
 def test_one_tree_predicts_from_its_leaf():
     x, y = np.arange(10.0)[:, None], np.array([0.0, 0, 1, 0, 0, 0, 1, 1, 1, 1])
-    found = growing.Trees(numeric(x), y, Growth(2, 1, 1, 2, 1, 0.0)).predict(
-        np.array([[9.0], [1.0]])
-    )
+    found = Tree(numeric(x), Growth(2, 1, 1, 2, 1, 0.0)).predict(y, np.array([[9.0], [1.0]]))
     assert found.means == pytest.approx(np.array([[0, 1], [5 / 6, 1 / 6]]))
     assert found.sizes == pytest.approx([4, 6])

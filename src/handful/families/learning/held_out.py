@@ -19,7 +19,7 @@ from handful.core.types import Floats, Integers
 from handful.data.labels import listing
 from handful.exact.counts.binomial import clopper_pearson_interval, exact_pvalue
 from handful.families.learning import cross_validation as validation
-from handful.families.learning.features import Features
+from handful.families.learning.features import CLASSES, NUMBERS, Features
 from handful.families.learning.learners import Learner, Linear
 from handful.families.learning.tree.kinds import ASSUMES, TreeOptions
 from handful.models.basis import ROUNDING
@@ -55,6 +55,7 @@ class CandidateModel(Method):
     takes_missing: bool = False
     always_singly: bool = False
     """Whether it leaves rows out one at a time, however many there are."""
+    designs: tuple[str, ...] = (NUMBERS, CLASSES)
     measure: str = "held-out score"
     quantity: str = "Accuracy or RMSE"
     assumes: str = ASSUMES

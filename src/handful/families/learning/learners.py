@@ -4,22 +4,20 @@ Responses come in a stack, one labelling a row, so that a permutation test repea
 work that depends on the predictors alone. Classes are numbered from 0.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from handful.core.types import Floats, Integers
+from handful.core.types import Booleans, Floats, Integers
 from handful.families.learning import penalised
-from handful.families.learning.tree import growing
-from handful.families.learning.tree.arrays import Growth, Sorted
 from handful.models.basis import Basis
+from handful.numerics.draws import chunks
 from handful.numerics.work import run_pieces
 
 _CELLS = 60_000  # numbers in one block of work, which should stay in the processor's cache
-_ROUGH_VOTES = 15
 _LABEL = "Holding out rows"
 
 
@@ -64,20 +62,20 @@ class RidgeLogistic:
 
     def held_out(self, responses: Floats, folds: Integers) -> Floats:
         labels, predictions = responses.astype(np.int64), np.empty(responses.shape)
-        n_folds, n = int(folds.max()) + 1, len(folds)
-        batch = max(1, _CELLS // (n * self.n_classes))
-        step = max(1, min(batch // len(labels), 10 * _CELLS // self.x.size))
+        batches = chunks(len(labels), len(folds) * self.n_classes, _CELLS)
 
-        def predict(first: int) -> None:
-            unseen = folds == np.arange(first, min(first + step, n_folds))[:, None]
-            prepared, (fold, row) = penalised.prepare(self.x, ~unseen), unseen.nonzero()
-            for some in _slices(len(labels), batch):
-                logits = penalised.logits(prepared, labels[some], self.n_classes)[fold, :, :, row]
+        def predict(some_folds: range) -> None:
+            unseen = folds == np.array(some_folds)[:, None]
+            basis, (fold, row) = penalised.fold_bases(self.x, ~unseen), unseen.nonzero()
+            for some in batches:
+                logits = penalised.logits(basis, ~unseen, labels[some], self.n_classes)
+                logits = logits[fold, :, :, row]
                 # Rounding must not choose between classes that are tied.
                 best = logits >= logits.max(axis=1, keepdims=True) - 1e-7
-                predictions[some, row] = best.argmax(axis=1).T
+                predictions[some.start : some.stop, row] = best.argmax(axis=1).T
 
-        run_pieces(predict, range(0, n_folds, step), _LABEL)
+        cells = max(labels.size * self.n_classes, self.x.size / 10)
+        run_pieces(predict, chunks(int(folds.max()) + 1, cells, _CELLS), _LABEL)
         return predictions
 
     def seconds(self, n_folds: int) -> float:
@@ -86,53 +84,10 @@ class RidgeLogistic:
 
 
 @dataclass(frozen=True)
-class Tree:
-    table: Sorted
-    growth: Growth
-
-    def held_out(self, responses: Floats, folds: Integers) -> Floats:
-        return _each(lambda y: growing.tree_held_out(self.table, y, self.growth, folds), responses)
-
-    def seconds(self, n_folds: int) -> float:
-        return n_folds * growing.tree_seconds(self.table.cells.shape[1], self.growth)
-
-
-@dataclass(frozen=True)
-class Forest:
-    """Rows are always left out singly. Asked for fewer folds, it saves time on trees instead."""
-
-    table: Sorted
-    growth: Growth
-    n_trees: int
-    seed: int
-    units: Integers | None = None
-    """Each row's subject, if those are what is drawn and left out."""
-
-    def held_out(self, responses: Floats, folds: Integers) -> Floats:
-        votes = self._votes(int(folds.max()) + 1)
-        return _each(
-            lambda y: growing.forest_held_out(
-                self.table, y, self.growth, votes, self.seed, self.units
-            ),
-            responses,
-        )
-
-    def seconds(self, n_folds: int) -> float:
-        distinct = 2 * self.table.cells.shape[1] // 3
-        return (3 * self._votes(n_folds) + 30) * growing.tree_seconds(distinct, self.growth)
-
-    def _votes(self, n_folds: int) -> int:
-        singly = n_folds == (
-            self.table.cells.shape[1] if self.units is None else self.units.max() + 1
-        )
-        return self.n_trees if singly else min(self.n_trees, _ROUGH_VOTES)
-
-
-@dataclass(frozen=True)
 class Refitted:
     """Any model, through `predict(training rows, their responses, new rows)`."""
 
-    predict: Callable[[Any, Floats, Any], Floats]
+    predict: Callable[[Booleans, Floats, Booleans], Floats]
 
     def held_out(self, responses: Floats, folds: Integers) -> Floats:
         predictions, n_folds = np.empty(responses.shape), int(folds.max()) + 1
@@ -149,11 +104,3 @@ class Refitted:
 
     def seconds(self, n_folds: int) -> float:
         return 0.0  # unknown, and its owner's to spend
-
-
-def _each(predict: Callable[[Floats], Floats], responses: Floats) -> Floats:
-    return np.array(run_pieces(predict, list(responses), _LABEL))
-
-
-def _slices(count: int, size: int) -> Iterator[slice]:
-    return (slice(first, first + size) for first in range(0, count, size))

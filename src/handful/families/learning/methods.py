@@ -1,8 +1,7 @@
 """The methods of `validate`, which are the models that it can try, and how each is set up."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -10,36 +9,17 @@ from typing import Any
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.options import check_count, either
+from handful.core.options import Options, either
 from handful.core.types import Booleans, Floats
-from handful.core.verb import spelled
+from handful.core.verb import called
 from handful.data.exclusions import row_list
 from handful.families.learning import learners
 from handful.families.learning.features import CLASSES, NUMBERS, Features
 from handful.families.learning.held_out import CandidateModel
 from handful.families.learning.learners import Refitted
-from handful.families.learning.tree import growing
-from handful.families.learning.tree.arrays import MAX_LEVELS, Growth, Sorted
+from handful.families.learning.tree.fitting import FOREST, TREE
 from handful.families.learning.tree.kinds import TreeOptions
 from handful.models.basis import LONE, orthonormalise
-
-MAX_TREES = 100_000
-
-
-def with_tree_options(
-    options: TreeOptions, models: Iterable[CandidateModel], **given: int | None
-) -> TreeOptions:
-    """Add the options that only trees and forests take, if one of these models does."""
-    accepted = {option for model in models for option in model.accepts}
-    checked: dict[str, Any] = {}
-    for option, value in given.items():
-        if value is None:
-            continue
-        if option not in accepted:
-            takers = either(model.name for model in METHODS if option in model.accepts)
-            raise HandfulError(f"`{option}` applies only to the model {takers}. Leave it out.")
-        checked[option] = check_count(option, value, 1, MAX_TREES)
-    return replace(options, **checked)
 
 
 def _linear(data: Features, options: TreeOptions) -> learners.Linear:
@@ -73,30 +53,6 @@ def _logistic(data: Features, options: TreeOptions) -> learners.RidgeLogistic:
     return learners.RidgeLogistic(data.indicators(), len(data.levels))
 
 
-def tree(data: Features, options: TreeOptions) -> learners.Tree:
-    return learners.Tree(_sorted(data), _growth(growing.tree_growth, data, options))
-
-
-def forest(data: Features, options: TreeOptions) -> learners.Forest:
-    growth = _growth(growing.forest_growth, data, options)
-    n_trees = options.n_trees or growing.DEFAULT_TREES
-    return learners.Forest(_sorted(data), growth, n_trees, options.seed, data.units)
-
-
-def _growth(rule: Callable[..., Growth], data: Features, options: TreeOptions) -> Growth:
-    return rule(data.x.shape, len(data.levels), options.min_leaf, options.max_depth)
-
-
-def _sorted(data: Features) -> Sorted:
-    for name, unordered in zip(data.names, data.categorical, strict=True):
-        if unordered and (count := len(data.levels_of(name))) > MAX_LEVELS:
-            raise HandfulError(
-                f'"{name}" has {count:,} levels, and a tree can divide at most {MAX_LEVELS}. '
-                f'Merge the rare ones, or leave it out, as in "y ~ . - {name}".'
-            )
-    return growing.sort_predictors(data.x, data.categorical)
-
-
 METHODS = (
     CandidateModel(
         name="linear",
@@ -114,29 +70,9 @@ METHODS = (
         prepare=_logistic,
         sources=("le Cessie & van Houwelingen 1992",),
     ),
-    CandidateModel(
-        name="tree",
-        title="decision tree",
-        designs=(NUMBERS, CLASSES),
-        prepare=tree,
-        accepts=frozenset({"min_leaf", "max_depth"}),
-        sources=("Breiman et al. 1984",),
-        aliases=("cart", "decision-tree"),
-        takes_missing=True,
-    ),
-    CandidateModel(
-        name="forest",
-        title="random forest",
-        designs=(NUMBERS, CLASSES),
-        prepare=forest,
-        accepts=frozenset({"min_leaf", "max_depth", "n_trees"}),
-        sources=("Breiman 2001",),
-        aliases=("random-forest",),
-        takes_missing=True,
-        always_singly=True,
-    ),
+    TREE,
+    FOREST,
 )
-BUILT_IN = {name: model for model in METHODS for name in (model.name, *model.aliases)}
 
 
 def candidates(models: Any) -> dict[str, CandidateModel]:
@@ -149,7 +85,7 @@ def candidates(models: Any) -> dict[str, CandidateModel]:
         for entry in listed:
             for model in map(_candidate, entry.split(",") if isinstance(entry, str) else [entry]):
                 repeats = sum(other.name == model.name for other in found.values())
-                if not (repeats and model.name in BUILT_IN):
+                if not (repeats and model in METHODS):
                     found[f"{model.name} {repeats + 1}" if repeats else model.name] = model
     if not found:
         raise HandfulError(
@@ -158,19 +94,24 @@ def candidates(models: Any) -> dict[str, CandidateModel]:
     return found
 
 
+def check_options(options: Options, models: Collection[CandidateModel]) -> None:
+    """Refuse an option of trees or forests, unless one of these models takes it."""
+    for option in options.given():
+        takers = [model for model in METHODS if option in model.accepts]
+        if takers and not any(model in takers for model in models):
+            names = either(model.name for model in takers)
+            raise HandfulError(f"`{option}` applies only to the model {names}. Leave it out.")
+
+
 def _candidate(model: Any) -> CandidateModel:
     """The model is named before the response is read, since it says how to read a numeric one."""
-    if (name := spelled(model)) in BUILT_IN:
-        return BUILT_IN[name]
+    if isinstance(model, str) and (known := called(METHODS, model)):
+        return known
     if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise HandfulError(
             f"Each of `models` must be {either(m.name for m in METHODS)}, or an estimator with "
             f"`fit` and `predict`; got {model!r:.60}."
         )
-    return from_estimator(model)
-
-
-def from_estimator(model: Any) -> CandidateModel:
     if isinstance(model, type):
         raise HandfulError(f"Give an estimator, {model.__name__}(), rather than its class.")
     name = type(model).__name__

@@ -6,8 +6,6 @@ The penalty gives an answer however many predictors there are, and when the clas
 Arrays have the axes (fold, class, labelling, row or coefficient).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from handful.core.types import Booleans, Floats, Integers
@@ -16,19 +14,11 @@ _TOLERANCE = 1e-9  # twice the fall in the objective that one more step would br
 _MAX_STEPS = 500
 
 
-@dataclass(frozen=True)
-class Folds:
-    """Every row, as each fold's own training rows would have it scaled and rotated."""
+def fold_bases(x: Floats, training: Booleans) -> Floats:
+    """Every row, centred, scaled and turned to the principal axes of each fold's training rows.
 
-    basis: Floats  # (fold, row, coefficient), with the intercept first
-    training: Booleans  # (fold, row)
-
-
-def prepare(x: Floats, training: Booleans) -> Folds:
-    """Centre and scale by the training rows alone, then turn to their principal axes.
-
-    The penalty is the same along any axes. These make the coefficients nearly independent, and
-    need no more of them than there are rows.
+    The result is (fold, row, coefficient), with the intercept first. The penalty is the same along
+    any axes. These make the coefficients nearly independent, and need no more of them than rows.
     """
     inside = training[:, :, None]
     size = inside.sum(axis=1, keepdims=True)
@@ -45,18 +35,18 @@ def prepare(x: Floats, training: Booleans) -> Folds:
         variances, vectors = np.linalg.eigh(products * inside)
         real = variances > 1e-12 * variances[:, -1:]
         scores = products @ (vectors / np.sqrt(np.where(real, variances, np.inf))[:, None, :])
-    return Folds(np.concatenate([np.ones((*training.shape, 1)), scores], axis=2), training)
+    return np.concatenate([np.ones((*training.shape, 1)), scores], axis=2)
 
 
-def logits(folds: Folds, labels: Integers, n_classes: int) -> Floats:
+def logits(basis: Floats, training: Booleans, labels: Integers, n_classes: int) -> Floats:
     """Fit each fold to each row of `labels`, by preconditioned conjugate gradients."""
-    basis, inside = folds.basis, folds.training[:, None, None, :].astype(np.float64)
+    inside = training[:, None, None, :].astype(np.float64)
     targets = (labels == np.arange(n_classes)[:, None, None]) * inside
     counts = targets.sum(axis=3, keepdims=True)
     # With two classes each carries half of the one slope that the penalty is stated for.
     penalty = np.full(basis.shape[2], 2.0 if n_classes == 2 else 1.0)
     penalty[0] = 0.0
-    curvature = (basis**2 * folds.training[:, :, None]).sum(axis=1)[:, None, None, :]
+    curvature = (basis**2 * training[:, :, None]).sum(axis=1)[:, None, None, :]
     curvature = curvature * (0.6 / n_classes) + penalty
 
     # A class that the fold never saw has probability 0, where its gradient vanishes.

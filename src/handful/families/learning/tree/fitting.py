@@ -1,4 +1,4 @@
-"""`fit` for a tree or a forest, and a grown tree put into words."""
+"""Trees and forests for `validate` and `fit`, and a grown tree put into words."""
 
 import re
 from collections.abc import Iterator
@@ -6,80 +6,129 @@ from dataclasses import replace
 
 import numpy as np
 
+from handful.core.errors import HandfulError
 from handful.core.result import Result
 from handful.core.results import Results
 from handful.core.types import Floats, Integers
 from handful.data.modelling.predictors import Numeric
 from handful.families.learning import held_out
 from handful.families.learning.features import Features, features_of
-from handful.families.learning.held_out import CrossValidation
-from handful.families.learning.methods import BUILT_IN, forest, tree, with_tree_options
-from handful.families.learning.tree.arrays import LEAF
-from handful.families.learning.tree.growing import Nodes, Trees, grow_tree, leaves, tree_seconds
-from handful.families.learning.tree.kinds import ASSUMES, TreeOptions
-from handful.families.learning.tree.result import Rule, TreeModel, TreePredictor
+from handful.families.learning.held_out import CandidateModel, CrossValidation
+from handful.families.learning.tree.arrays import LEAF, MAX_LEVELS, Sorted
+from handful.families.learning.tree.growing import (
+    DEFAULT_TREES,
+    Forest,
+    Nodes,
+    Tree,
+    forest_growth,
+    leaves,
+    sort_predictors,
+    tree_growth,
+)
+from handful.families.learning.tree.kinds import TreeOptions
+from handful.families.learning.tree.result import Rule, TreeModel
 from handful.models.design import ModelDesign
 
 _MAX_ROWS_REGROWN = 200  # leaving out each row takes three times as many trees as the forest has
+_SMALLER = "Use fewer rows or predictors, or lower `max_depth`"
 _MIDNIGHT = re.compile(r"[T ]00:00:00(\.0+)?$")
 
 
-def fit_trees(design: ModelDesign) -> TreeModel:
-    """Grow the model on every row, and score it on held-out ones: its own rows flatter it."""
-    model, given = design.kind.name, design.options
-    kind, data = BUILT_IN[model], features_of(design.frame)
-    options = with_tree_options(
-        TreeOptions(confidence_level=given.confidence_level, seed=given.seed),
-        [kind],
-        **{name: getattr(given, name) for name in design.kind.own_options},
+def _tree(data: Features, options: TreeOptions) -> Tree:
+    growth = tree_growth(data.x.shape, len(data.levels), options.min_leaf, options.max_depth)
+    return Tree(_sorted(data), growth)
+
+
+def _forest(data: Features, options: TreeOptions) -> Forest:
+    growth = forest_growth(data.x.shape, len(data.levels), options.min_leaf, options.max_depth)
+    return Forest(_sorted(data), growth, options.n_trees or DEFAULT_TREES, options.seed, data.units)
+
+
+def _sorted(data: Features) -> Sorted:
+    for name, unordered in zip(data.names, data.categorical, strict=True):
+        if unordered and (count := len(data.levels_of(name))) > MAX_LEVELS:
+            raise HandfulError(
+                f'"{name}" has {count:,} levels, and a tree can divide at most {MAX_LEVELS}. '
+                f'Merge the rare ones, or leave it out, as in "y ~ . - {name}".'
+            )
+    return sort_predictors(data.x, data.categorical)
+
+
+TREE = CandidateModel(
+    name="tree",
+    title="decision tree",
+    prepare=_tree,
+    accepts=frozenset({"min_leaf", "max_depth"}),
+    sources=("Breiman et al. 1984",),
+    aliases=("cart", "decision-tree"),
+    takes_missing=True,
+)
+FOREST = CandidateModel(
+    name="forest",
+    title="random forest",
+    prepare=_forest,
+    accepts=TREE.accepts | {"n_trees"},
+    sources=("Breiman 2001",),
+    aliases=("random-forest",),
+    takes_missing=True,
+    always_singly=True,
+)
+
+
+def fit_tree(design: ModelDesign) -> TreeModel:
+    tree = _tree(data := features_of(design.frame), design.options)
+    trial = CrossValidation(TREE, tree, data, design.options, tested=False)
+    held_out.check_cost(trial.seconds() + tree.seconds_each(data.n), _SMALLER)
+    return replace(_scored(trial, tree, "rules"), rules=tuple(rules(tree.nodes(data.y), data)))
+
+
+def fit_forest(design: ModelDesign) -> TreeModel:
+    forest = _forest(data := features_of(design.frame), design.options)
+    trial = CrossValidation(FOREST, forest, data, design.options, tested=False)
+    seconds = trial.seconds() + forest.n_trees * forest.seconds_each(data.n)
+    held_out.check_cost(seconds, f"{_SMALLER} or `n_trees`")
+    predictions, importance = forest.out_of_bag(data.y)
+    if data.n > _MAX_ROWS_REGROWN:
+        trial = replace(trial, out_of_bag=predictions)
+    model = _scored(trial, forest, "importances")
+    ranked = sorted(zip(data.names, importance.tolist(), strict=True), key=lambda pair: -pair[1])
+    grown = {"n_trees": forest.n_trees, "predictors_tried": forest.growth.tries}
+    return replace(
+        model, importance=dict(ranked), n_trees=forest.n_trees, details={**model.details, **grown}
     )
-    learner = tree(data, options) if model == "tree" else forest(data, options)
-    count, growth = getattr(learner, "n_trees", None), learner.growth
-    trees = Trees(learner.table, data.y, growth, count, options.seed)
-    trial = CrossValidation(kind, learner, data, options, tested=False)
-    held_out.check_cost(
-        trial.seconds() + (count or 1) * tree_seconds(data.n, growth),
-        f"Use fewer rows or predictors, or lower `max_depth`{' or `n_trees`' if count else ''}",
-    )
-    if count and data.n > _MAX_ROWS_REGROWN:
-        trial = replace(trial, out_of_bag=trees.out_of_bag.predictions)
-    score, exclusions = trial.result(), data.frame.exclusions
-    predicted = data.as_given(trial.predictions)
-    grown = {"n_trees": count, "predictors_tried": growth.tries} if count else {}
+
+
+def _scored(trial: CrossValidation, trees: Tree, findings: str) -> TreeModel:
+    """The model is grown on every row, and scored on held-out ones: its own rows flatter it."""
+    kind, data, exclusions = trial.model, trial.data, trial.data.frame.exclusions
+    score, predicted = trial.result(), data.as_given(trial.predictions)
+    doubts = _doubts(score, kind.name, findings)
     return TreeModel(
         formula=data.frame.formula,
-        model=model,
-        method=model,
+        model=kind.name,
+        method=kind.name,
         method_title=kind.title,
         coefficients=Results.of({}),
         r_squared=score.effect_sizes.get("r_squared"),
         held_out=score,
-        rules=() if count else tuple(rules(grow_tree(trees.table, data.y, growth), data)),
-        importance=_ranked(data, trees.out_of_bag.importance) if count else {},
-        min_leaf=growth.min_leaf,
-        n_trees=count,
-        details={"min_leaf": growth.min_leaf, **grown},
-        assumes=ASSUMES,
+        min_leaf=trees.growth.min_leaf,
+        details={"min_leaf": trees.growth.min_leaf},
+        assumes=kind.assumes,
         sources=kind.sources,
-        confidence_level=options.confidence_level,
+        confidence_level=score.confidence_level,
         n=data.n,
         dropped=exclusions.dropped,
         dropped_rows=exclusions.dropped_rows,
-        notes=(*_doubts(score, model), *held_out.lone_class_notes(data), *exclusions.notes),
+        notes=(*doubts, *held_out.lone_class_notes(data), *exclusions.notes),
         frame=data.frame,
         fitted=None if data.levels else predicted,
         residuals=None if data.levels else data.frame.response.values - predicted,
-        predictor=TreePredictor(trees, data, trial.predictions, options.confidence_level),
+        trees=trees,
+        features=data,
     )
 
 
-def _ranked(data: Features, importance: Floats) -> dict[str, float]:
-    pairs = zip(data.names, importance.tolist(), strict=True)
-    return dict(sorted(pairs, key=lambda pair: -pair[1]))
-
-
-def _doubts(score: Result, model: str) -> tuple[str, ...]:
-    findings = "rules" if model == "tree" else "importances"
+def _doubts(score: Result, model: str, findings: str) -> tuple[str, ...]:
     if not held_out.beats_baseline(score):
         return (
             f"On held-out rows the {model} is no better than the baseline. Do not rely on its "

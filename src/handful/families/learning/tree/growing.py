@@ -7,7 +7,7 @@ level numbers. The response holds class numbers, or any numbers when `n_classes`
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from handful.core.types import Booleans, Floats, Integers
 from handful.families.learning.tree.arrays import CELL, RANKED, Growth, Sorted, workspace
+from handful.numerics.draws import chunks
 from handful.numerics.progress import track
 from handful.numerics.work import run_pieces
 from handful.resampling.bootstrap.rows import tallies
@@ -22,6 +23,7 @@ from handful.resampling.bootstrap.rows import tallies
 Nodes: TypeAlias = NDArray[Any]
 
 DEFAULT_TREES = 100
+_ROUGH_VOTES = 15
 _UNLIMITED = 2**31
 _WEIGHTS_PER_CALL = 100_000
 _WEIGHTS_AT_ONCE = 20_000_000
@@ -57,59 +59,9 @@ def forest_growth(
     return Growth(n_classes, tries, leaf, split, max_depth or _UNLIMITED, 0.0)
 
 
-def grow_tree(table: Sorted, y: Floats, growth: Growth) -> Nodes:
-    return _grow(table, y, growth, np.ones((1, len(y)), np.int64), 0)[0]
-
-
 def leaves(nodes: Nodes, x: Floats) -> Integers:
     """The node at which each row of `x` ends."""
     return _leaves(nodes, _cells(x))
-
-
-def tree_held_out(table: Sorted, y: Floats, growth: Growth, folds: Integers) -> Floats:
-    """Each row's prediction by the tree grown without its fold."""
-    predictions, n_folds = np.empty(len(y)), int(folds.max()) + 1
-    step = max(1, _WEIGHTS_PER_CALL // len(y))
-    for first in range(0, n_folds, step):
-        unseen = folds == np.arange(first, min(first + step, n_folds))[:, None]
-        by_tree = _grow(table, y, growth, (~unseen).astype(np.int64), 0)[1]
-        predictions[unseen.nonzero()[1]] = by_tree[unseen]
-    return predictions
-
-
-def forest_held_out(
-    table: Sorted,
-    y: Floats,
-    growth: Growth,
-    n_trees: int,
-    seed: int,
-    units: Integers | None = None,
-) -> Floats:
-    """Each row's prediction by a forest of `n_trees` trees grown on the other rows.
-
-    Each tree draws n - 1 rows with replacement. Given that it missed a row, that draw is exactly a
-    bootstrap sample of the others, so one tree serves the leave-one-out forest of every row it
-    missed: about 3 * n_trees trees do the work of n * n_trees. `units` replace rows throughout.
-    """
-    units = np.arange(len(y)) if units is None else units
-    generator, n, width = np.random.default_rng(seed), len(y), max(growth.n_classes, 1)
-    votes, wanted = np.zeros(n * width), np.full(n, n_trees)
-    while most := int(wanted.max()):
-        batch, count = min(4 * most, _WEIGHTS_PER_CALL // n + 1), int(units.max()) + 1
-        weights = tallies(generator.integers(count, size=(batch, count - 1)), count)
-        weights = weights.take(units, axis=1)
-        voting = (weights == 0) & ((weights == 0).cumsum(axis=0) <= wanted)
-        useful = voting.any(axis=1)
-        by_tree = _grow(table, y, growth, weights[useful], int(generator.integers(2**62)))[1]
-        votes += _votes(voting.nonzero()[1], by_tree[voting[useful]], n, growth)
-        wanted -= voting.sum(axis=0)
-    return _verdict(votes, n_trees, growth)
-
-
-def tree_seconds(n: int, growth: Growth) -> float:
-    """The predicted time to grow one tree on n distinct rows of noise, the slowest case."""
-    depth = min(growth.max_depth, 1.5 * math.log2(max(n / growth.min_leaf, 2)))
-    return 1e-8 * n * depth * (growth.tries + 1)
 
 
 class Neighbours(NamedTuple):
@@ -127,114 +79,166 @@ class OutOfBag(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trees:
-    """A tree or a forest, held as its recipe: growing is quick, and a kept forest is large."""
+class Tree:
+    """A recipe for any response. Nothing grown is kept: growing is quick, and a forest is large."""
 
     table: Sorted
-    y: Floats
     growth: Growth
-    n_trees: int | None = None  # None for one tree, grown on the rows themselves
-    seed: int = 0
 
-    def predict(self, x: Floats) -> Neighbours:
+    def nodes(self, y: Floats) -> Nodes:
+        return self._grow(y, np.ones((1, len(y)), np.int64))[0]
+
+    def held_out(self, responses: Floats, folds: Integers) -> Floats:
+        each = partial(self._held_out, folds=folds)
+        return np.array(run_pieces(each, list(responses), "Holding out rows"))
+
+    def seconds(self, n_folds: int) -> float:
+        return n_folds * self.seconds_each(self.table.cells.shape[1])
+
+    def seconds_each(self, n: int) -> float:
+        """The predicted time to grow one tree on n distinct rows of noise, the slowest case."""
+        depth = min(self.growth.max_depth, 1.5 * math.log2(max(n / self.growth.min_leaf, 2)))
+        return 1e-8 * n * depth * (self.growth.tries + 1)
+
+    def predict(self, y: Floats, x: Floats) -> Neighbours:
         """Trees average their training rows with weights (Meinshausen 2006); find those."""
         from scipy import sparse
 
         cells, blocks, reached, start = _cells(x), [], [], 0
-        for nodes, weights in self._trees():
+        for nodes, weights in self._trees(y):
             rows = np.flatnonzero(weights)
             homes = _leaves(nodes, self.table.cells)[rows]
             shares = weights[rows] / np.bincount(homes, weights[rows])[homes]
-            blocks.append(sparse.csr_array((shares, (homes, rows)), (len(nodes), len(self.y))))
+            blocks.append(sparse.csr_array((shares, (homes, rows)), (len(nodes), len(y))))
             reached.append(start + _leaves(nodes, cells))
             start += len(nodes)
         by_node = sparse.vstack(blocks, format="csr") / len(blocks)
         paths, path_of = np.unique(np.transpose(reached), axis=0, return_inverse=True)
         ends = np.arange(0, paths.size + 1, len(blocks))
         visits = sparse.csr_array((np.ones(paths.size), paths.ravel(), ends), (len(paths), start))
-        n_classes, step = self.growth.n_classes, max(1, _WEIGHTS_AT_ONCE // len(self.y))
-        outcomes = np.eye(n_classes)[self.y.astype(np.int64)] if n_classes else self.y[:, None]
+        n_classes = self.growth.n_classes
+        outcomes = np.eye(n_classes)[y.astype(np.int64)] if n_classes else y[:, None]
         means, squares = [], []
-        for first in range(0, len(paths), step):
-            by_row: Any = visits[first : first + step] @ by_node
+        for some in chunks(len(paths), len(y), _WEIGHTS_AT_ONCE):
+            by_row: Any = visits[some.start : some.stop] @ by_node
             means.append(by_row @ outcomes)
             squares.append(by_row.power(2).sum(axis=1))
         path_of = path_of.ravel()
         return Neighbours(np.concatenate(means)[path_of], 1 / np.concatenate(squares)[path_of])
 
-    @cached_property
-    def out_of_bag(self) -> OutOfBag:
-        """A forest, judged tree by tree on the rows that each did not draw."""
-        n_trees = self.n_trees or 0
-        count = min(n_trees, _MAX_PIECES, 1 + n_trees * len(self.y) // _ROWS_PER_PIECE)
-        pieces = [range(first, n_trees, count) for first in range(count)]
-        found = run_pieces(self._judge, pieces, "Growing trees")
+    def _held_out(self, y: Floats, folds: Integers) -> Floats:
+        """Each row's prediction by the tree grown without its fold."""
+        predictions = np.empty(len(y))
+        for some in chunks(int(folds.max()) + 1, len(y), _WEIGHTS_PER_CALL):
+            unseen = folds == np.array(some)[:, None]
+            predictions[unseen.nonzero()[1]] = self._grow(y, (~unseen).astype(np.int64))[1][unseen]
+        return predictions
+
+    def _trees(self, y: Floats) -> Iterator[tuple[Nodes, Integers]]:
+        """Each tree, with how often it drew each row."""
+        yield self.nodes(y), np.ones(len(y), np.int64)
+
+    def _grow(self, y: Floats, weights: Integers, seed: int = 0) -> tuple[Nodes, Floats]:
+        """The last of the trees, and every tree's predictions for the rows it did not see."""
+        from handful.families.learning.tree.tree_kernel import grow
+
+        work, predictions = workspace(self.table, self.growth), np.empty(weights.shape)
+        y = np.array(y, np.float64)  # if read-only or strided, Numba would compile a second time
+        count = grow(self.table, y, self.growth, weights, seed, work, predictions)
+        return work.nodes[:count], predictions
+
+
+@dataclass(frozen=True)
+class Forest(Tree):
+    """Units are always left out singly. Asked for fewer folds, it saves time on trees instead."""
+
+    n_trees: int
+    seed: int
+    units: Integers
+    """Each row's subject, or else its own number: what validation draws and leaves out."""
+
+    def seconds(self, n_folds: int) -> float:
+        return (3 * self._voters(n_folds) + 30) * self.seconds_each(2 * len(self.units) // 3)
+
+    def out_of_bag(self, y: Floats) -> OutOfBag:
+        """Each tree is judged on the rows that it did not draw."""
+        count = min(self.n_trees, _MAX_PIECES, 1 + self.n_trees * len(y) // _ROWS_PER_PIECE)
+        pieces = [range(first, self.n_trees, count) for first in range(count)]
+        found = run_pieces(partial(self._judge, y), pieces, "Growing trees")
         votes, voters, rise = (np.sum(parts, axis=0) for parts in zip(*found, strict=True))
-        predictions = _verdict(votes, voters, self.growth) if voters.all() else None
+        predictions = self._verdict(votes, voters) if voters.all() else None
         return OutOfBag(predictions, rise / max(voters.sum(), 1))
 
-    def _judge(self, numbers: range) -> tuple[Floats, Floats, Floats]:
-        n, n_columns = len(self.y), len(self.table.cells)
+    def _voters(self, n_folds: int) -> int:
+        return self.n_trees if n_folds == self.units.max() + 1 else min(self.n_trees, _ROUGH_VOTES)
+
+    def _held_out(self, y: Floats, folds: Integers) -> Floats:
+        """Each row's prediction by a forest grown on the other units.
+
+        Each tree draws n - 1 units with replacement. Given that it missed one, that draw is exactly
+        a bootstrap sample of the others, so one tree serves the leave-one-out forest of every unit
+        it missed: about 3 * n_trees trees do the work of n * n_trees.
+        """
+        generator, n, count = np.random.default_rng(self.seed), len(y), int(self.units.max()) + 1
+        voters = self._voters(int(folds.max()) + 1)
+        votes, wanted = np.zeros(n * max(self.growth.n_classes, 1)), np.full(n, voters)
+        while most := int(wanted.max()):
+            batch = min(4 * most, _WEIGHTS_PER_CALL // n + 1)
+            weights = tallies(generator.integers(count, size=(batch, count - 1)), count)
+            weights = weights.take(self.units, axis=1)
+            voting = (weights == 0) & ((weights == 0).cumsum(axis=0) <= wanted)
+            useful = voting.any(axis=1)
+            by_tree = self._grow(y, weights[useful], int(generator.integers(2**62)))[1]
+            votes += self._votes(voting.nonzero()[1], by_tree[voting[useful]])
+            wanted -= voting.sum(axis=0)
+        return self._verdict(votes, voters)
+
+    def _judge(self, y: Floats, numbers: range) -> tuple[Floats, Floats, Floats]:
+        n, n_columns = len(y), len(self.table.cells)
         votes = np.zeros(n * max(self.growth.n_classes, 1))
         voters, rise = np.zeros(n), np.zeros(n_columns)
         for generator in (np.random.default_rng([self.seed, number]) for number in numbers):
-            nodes, weights, predictions = self._random_tree(generator)
+            nodes, weights, predictions = self._random_tree(y, generator)
             rows = np.flatnonzero(weights == 0)
-            votes += _votes(rows, predictions[rows], n, self.growth)
+            votes += self._votes(rows, predictions[rows])
             voters[rows] += 1
-            cells, y = self.table.cells.take(rows, axis=1), self.y[rows]
-            intact, used = self._loss(predictions[rows], y), np.zeros(n_columns + 1, bool)
+            cells, own = self.table.cells.take(rows, axis=1), y[rows]
+            intact, used = self._loss(predictions[rows] - own), np.zeros(n_columns + 1, bool)
             used[nodes["column"]] = True  # leaves mark the spare entry at the end
             for column in np.flatnonzero(used[:-1]).tolist():
                 values, every = cells["value"][column], self.table.cells["value"][column]
-                values[:] = every[generator.integers(n, size=len(y))]
-                rise[column] += self._loss(nodes["prediction"][_leaves(nodes, cells)], y) - intact
+                values[:] = every[generator.integers(n, size=len(rows))]
+                rise[column] += (
+                    self._loss(nodes["prediction"][_leaves(nodes, cells)] - own) - intact
+                )
                 values[:] = every[rows]
         return votes, voters, rise
 
-    def _loss(self, predictions: Floats, y: Floats) -> float:
-        errors = predictions - y
+    def _loss(self, errors: Floats) -> float:
         return float(np.count_nonzero(errors) if self.growth.n_classes else errors @ errors)
 
-    def _trees(self) -> Iterator[tuple[Nodes, Integers]]:
-        """Each tree, with how often it drew each row."""
-        if self.n_trees is None:
-            yield grow_tree(self.table, self.y, self.growth), np.ones(len(self.y), np.int64)
-            return
+    def _trees(self, y: Floats) -> Iterator[tuple[Nodes, Integers]]:
         for number in track(range(self.n_trees), "Growing trees", self.n_trees):
-            yield self._random_tree(np.random.default_rng([self.seed, number]))[:2]
+            yield self._random_tree(y, np.random.default_rng([self.seed, number]))[:2]
 
-    def _random_tree(self, generator: np.random.Generator) -> tuple[Nodes, Integers, Floats]:
-        n = len(self.y)
-        weights = tallies(generator.integers(n, size=(1, n)), n)
-        seed = int(generator.integers(2**62))
-        nodes, predictions = _grow(self.table, self.y, self.growth, weights, seed)
+    def _random_tree(
+        self, y: Floats, random: np.random.Generator
+    ) -> tuple[Nodes, Integers, Floats]:
+        weights = tallies(random.integers(len(y), size=(1, len(y))), len(y))
+        nodes, predictions = self._grow(y, weights, int(random.integers(2**62)))
         return nodes, weights[0], predictions[0]
 
+    def _votes(self, rows: Integers, predictions: Floats) -> NDArray[Any]:
+        """For every row, the sum of its predictions, or the count of them for each class."""
+        n, width = len(self.units), self.growth.n_classes
+        if not width:
+            return np.bincount(rows, predictions, minlength=n)
+        return np.bincount(rows * width + predictions.astype(np.int64), minlength=n * width)
 
-def _votes(rows: Integers, predictions: Floats, n: int, growth: Growth) -> NDArray[Any]:
-    """For each of n rows, the sum of its predictions, or the count of them for each class."""
-    if not (width := growth.n_classes):
-        return np.bincount(rows, predictions, minlength=n)
-    return np.bincount(rows * width + predictions.astype(np.int64), minlength=n * width)
-
-
-def _verdict(votes: Floats, voters: Floats | int, growth: Growth) -> Floats:
-    if not growth.n_classes:
-        return votes / voters
-    return np.asarray(votes.reshape(-1, growth.n_classes).argmax(axis=1), dtype=np.float64)
-
-
-def _grow(
-    table: Sorted, y: Floats, growth: Growth, weights: Integers, seed: int
-) -> tuple[Nodes, Floats]:
-    """The last of the trees, and every tree's predictions for the rows it did not see."""
-    from handful.families.learning.tree.tree_kernel import grow
-
-    work, predictions = workspace(table, growth), np.empty(weights.shape)
-    # A read-only or strided response would make Numba compile the grower a second time.
-    count = grow(table, np.array(y, np.float64), growth, weights, seed, work, predictions)
-    return work.nodes[:count], predictions
+    def _verdict(self, votes: Floats, voters: Floats | int) -> Floats:
+        if not (width := self.growth.n_classes):
+            return votes / voters
+        return np.asarray(votes.reshape(-1, width).argmax(axis=1), dtype=np.float64)
 
 
 def _leaves(nodes: Nodes, cells: NDArray[Any]) -> Integers:

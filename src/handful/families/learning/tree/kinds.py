@@ -1,11 +1,13 @@
 """Trees and forests, as kinds of model for `fit`."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
-from handful.core.options import Options
+from handful.core.options import Options, check_count
 from handful.core.registry import Lazy
 from handful.models.kinds import ModelKind, ModelMethod, no_inference
 
+MAX_TREES = 100_000
 ASSUMES = "independent rows, from the same population as the cases to be predicted"
 
 
@@ -20,6 +22,13 @@ class GrowthOptions(Options):
 
     min_leaf: int | None = None
     max_depth: int | None = None
+
+    @classmethod
+    def checked(cls, **given: Any) -> Self:
+        for name in ("min_leaf", "max_depth", "n_trees"):
+            if given.get(name) is not None:
+                given[name] = check_count(name, given[name], 1, MAX_TREES)
+        return super().checked(**given)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +57,7 @@ def _kind(name: str, title: str, source: str, options: type[Options]) -> ModelKi
         design=f"a {title}",
         methods=(method,),
         estimator=no_inference,
-        build=Lazy("handful.families.learning.tree.fitting:fit_trees"),
+        build=Lazy(f"handful.families.learning.tree.fitting:fit_{name}"),
         options=options,
         classes=None,
         design_matrix=False,

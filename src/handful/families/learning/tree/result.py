@@ -14,7 +14,7 @@ from handful.core.result import Result
 from handful.core.types import Floats
 from handful.families.learning.cross_validation import prediction_margin
 from handful.families.learning.features import Features
-from handful.families.learning.tree.growing import Neighbours, Trees
+from handful.families.learning.tree.growing import Neighbours, Tree
 from handful.models.model import Model
 from handful.models.predictions import new_rows
 from handful.numerics.inference import t_inference
@@ -23,68 +23,6 @@ _TOO_NARROW = (
     "The limits take the splits as given, though these rows chose them. Read them as the least "
     "uncertainty there is, and judge the model by its held-out score."
 )
-
-
-@dataclass(frozen=True)
-class TreePredictor:
-    trees: Trees
-    data: Features
-    held_out: Floats
-    confidence_level: float | None
-
-    def predict(self, new: Any, band: str, simultaneous: bool, **options: Any) -> "pd.DataFrame":
-        data, level = self.data, self._level(band, simultaneous, options)
-        x = data.as_given(data.x) if new is None else data.x_for(new_rows(data.frame, new))
-        found = self.trees.predict(x)
-        columns = self._classes(found, level) if data.levels else self._numbers(found, level, band)
-        frame = pd.DataFrame(columns, data.frame.index_for(new))
-        target = "probability" if data.levels else "mean"
-        rough = band == "confidence" and level is not None
-        frame.attrs = {
-            "band": f"rough interval for the {target}" if rough else "prediction interval",
-            "confidence_level": level,
-            "notes": [_TOO_NARROW] if rough else [],
-        }
-        return frame
-
-    def _level(self, band: str, simultaneous: bool, options: dict[str, Any]) -> float | None:
-        check_choice(
-            "band", band, ("confidence",) if self.data.levels else ("confidence", "prediction")
-        )
-        level = options.pop("confidence_level", self.confidence_level)
-        for option in [*options, "simultaneous"] if simultaneous else options:
-            raise HandfulError(f"`{option}` does not apply to a tree's predictions. Leave it out.")
-        if level is None and band != "confidence":
-            raise HandfulError("A band needs a `confidence_level`.")
-        return Options.checked(confidence_level=level).confidence_level
-
-    def _classes(self, found: Neighbours, level: float | None) -> dict[str, Any]:
-        shares, levels = found.means.clip(0, 1), self.data.levels
-        likeliest = shares.round(12).argmax(axis=1)
-        estimate = shares[:, 1] if len(levels) == 2 else shares.max(axis=1)
-        columns: dict[str, Any] = {"estimate": estimate}
-        if level is not None:
-            columns["low"] = _lower_limit(estimate, found.sizes, level)
-            columns["high"] = 1 - _lower_limit(1 - estimate, found.sizes, level)
-        return columns | {"class": [levels[code] for code in likeliest]}
-
-    def _numbers(self, found: Neighbours, level: float | None, band: str) -> dict[str, Any]:
-        estimate, errors = found.means[:, 0], self.held_out - self.data.y
-        if level is None:
-            return {"estimate": estimate}
-        if band == "prediction":
-            margin = prediction_margin(errors, level)
-            return {"estimate": estimate, "low": estimate - margin, "high": estimate + margin}
-        error = np.sqrt(np.mean(errors**2) / found.sizes)
-        limits = t_inference(estimate, error, len(errors) - 1, None, "two-sided", level)
-        return {"estimate": estimate, "low": limits.low, "high": limits.high}
-
-
-def _lower_limit(shares: Floats, sizes: Floats, level: float) -> Floats:
-    """Clopper and Pearson's, in the form that takes sizes that are not whole."""
-    count = np.maximum(shares * sizes, 1e-9)
-    limit = special.betaincinv(count, sizes - count + 1, (1 - level) / 2)
-    return np.where(limit < 1e-100, 0.0, limit)
 
 
 class Rule(NamedTuple):
@@ -113,13 +51,14 @@ class TreeModel(Model):
     held_out: Result
     """Its accuracy or RMSE on rows that it was not grown on."""
     min_leaf: int = field(compare=False)
-    n_trees: int | None = field(compare=False)
+    n_trees: int | None = field(default=None, compare=False)
     rules: tuple[Rule, ...] = ()
     """A tree's nodes, each followed by those below it."""
     importance: Mapping[str, float] = field(default_factory=dict)
     """For a forest, how much a tree's share of errors, or its mean squared error, rises on unseen
     rows when each predictor is scrambled. Largest first."""
-    predictor: TreePredictor = field(compare=False)
+    trees: Tree = field(compare=False)
+    features: Features = field(compare=False)
 
     def predict(
         self,
@@ -129,10 +68,66 @@ class TreeModel(Model):
         simultaneous: bool = False,
         **options: Any,
     ) -> "pd.DataFrame":
-        return self.predictor.predict(new, band, simultaneous, **options)
+        data, level = self.features, self._level(band, simultaneous, options)
+        x = data.as_given(data.x) if new is None else data.x_for(new_rows(self.frame, new))
+        found = self.trees.predict(data.y, x)
+        if self.residuals is None:
+            columns = _classes(found, data.levels, level)
+        else:
+            columns = _numbers(found, self.residuals, level, band)
+        frame = pd.DataFrame(columns, self.frame.index_for(new))
+        target = "probability" if data.levels else "mean"
+        rough = band == "confidence" and level is not None
+        frame.attrs = {
+            "band": f"rough interval for the {target}" if rough else "prediction interval",
+            "confidence_level": level,
+            "notes": [_TOO_NARROW] if rough else [],
+        }
+        return frame
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each node of a tree, or for each predictor of a forest."""
         if self.rules:
             return pd.DataFrame(self.rules)
         return pd.DataFrame({"importance": dict(self.importance)}).rename_axis("name")
+
+    def _level(self, band: str, simultaneous: bool, options: dict[str, Any]) -> float | None:
+        check_choice(
+            "band", band, ("confidence",) if self.features.levels else ("confidence", "prediction")
+        )
+        level = options.pop("confidence_level", self.confidence_level)
+        for option in [*options, "simultaneous"] if simultaneous else options:
+            raise HandfulError(f"`{option}` does not apply to a tree's predictions. Leave it out.")
+        if level is None and band != "confidence":
+            raise HandfulError("A band needs a `confidence_level`.")
+        return Options.checked(confidence_level=level).confidence_level
+
+
+def _classes(found: Neighbours, levels: tuple[str, ...], level: float | None) -> dict[str, Any]:
+    shares = found.means.clip(0, 1)
+    likeliest = shares.round(12).argmax(axis=1)
+    estimate = shares[:, 1] if len(levels) == 2 else shares.max(axis=1)
+    columns: dict[str, Any] = {"estimate": estimate}
+    if level is not None:
+        columns["low"] = _lower_limit(estimate, found.sizes, level)
+        columns["high"] = 1 - _lower_limit(1 - estimate, found.sizes, level)
+    return columns | {"class": [levels[code] for code in likeliest]}
+
+
+def _numbers(found: Neighbours, errors: Floats, level: float | None, band: str) -> dict[str, Any]:
+    estimate = found.means[:, 0]
+    if level is None:
+        return {"estimate": estimate}
+    if band == "prediction":
+        margin = prediction_margin(errors, level)
+        return {"estimate": estimate, "low": estimate - margin, "high": estimate + margin}
+    error = np.sqrt(np.mean(errors**2) / found.sizes)
+    limits = t_inference(estimate, error, len(errors) - 1, None, "two-sided", level)
+    return {"estimate": estimate, "low": limits.low, "high": limits.high}
+
+
+def _lower_limit(shares: Floats, sizes: Floats, level: float) -> Floats:
+    """Clopper and Pearson's, in the form that takes sizes that are not whole."""
+    count = np.maximum(shares * sizes, 1e-9)
+    limit = special.betaincinv(count, sizes - count + 1, (1 - level) / 2)
+    return np.where(limit < 1e-100, 0.0, limit)

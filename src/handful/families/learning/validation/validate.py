@@ -20,7 +20,7 @@ from handful.data.table import Data
 from handful.families.learning import held_out
 from handful.families.learning.features import CLASSES, NUMBERS, Features, features_of
 from handful.families.learning.held_out import CandidateModel, CrossValidation
-from handful.families.learning.methods import METHODS, candidates, with_tree_options
+from handful.families.learning.methods import METHODS, candidates, check_options
 from handful.families.learning.tree.kinds import TreeOptions
 from handful.families.learning.validation.result import Validation
 from handful.numerics.multiplicity import holm
@@ -76,12 +76,16 @@ def validate(
     if not tested and exact is not None:
         raise HandfulError("`n_resamples` of 0 skips the test, so leave out `exact`.")
     options = TreeOptions.checked(
-        confidence_level=confidence_level, exact=exact, n_resamples=n_resamples or None, rng=rng
+        confidence_level=confidence_level,
+        exact=exact,
+        n_resamples=n_resamples or None,
+        rng=rng,
+        min_leaf=min_leaf,
+        max_depth=max_depth,
+        n_trees=n_trees,
     )
     named = {model.name: model for model in METHODS} if models is None else candidates(models)
-    options = with_tree_options(
-        options, named.values(), min_leaf=min_leaf, max_depth=max_depth, n_trees=n_trees
-    )
+    check_options(options, named.values())
     frame = model_frame(
         formula,
         data,

@@ -12,6 +12,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Integers
+from handful.numerics.draws import chunks
 
 _FLAT = 1e-10  # slopes of the objective smaller than this are rounding
 _TIED = 1e-11  # residuals smaller than this share of the fitted rows' values are zero
@@ -53,9 +54,8 @@ class Deviations:
         tilts = np.zeros((count, size)) if tilts is None else tilts
         rows = np.tile(self._first_rows() if start is None else start, (count, 1))
         fits = Fits(np.empty((count, size)), rows, np.empty((count, n)), np.ones(count, bool))
-        share = max(1, _CELLS // n)
-        for first in range(0, count, share):
-            moving = np.arange(first, min(first + share, count))
+        for some in chunks(count, n, _CELLS):
+            moving = np.arange(some.start, some.stop)
             for _ in range(_MAX_STEPS * (size + 1)):
                 if not len(moving := self._step(fits, moving, tilts, weights)):
                     break
