@@ -44,3 +44,17 @@ def test_a_table_that_the_screen_cuts_short_is_written_whole():
     screening = hf.screen(*np.random.default_rng(0).normal(size=(2, 4, 70)))
     assert "50 more" in str(screening)
     assert workbook(screening)["Estimates"].max_row == 71
+
+
+def test_a_level_named_p_is_counted_like_any_other():
+    data = {"allele": ["p"] * 6 + ["q"] * 4, "line": ["a", "b"] * 5}
+    rows = [line.split() for line in hf.crosstab("allele ~ line", data=data).text().splitlines()]
+    assert ["total", "4", "6", "10"] in rows
+
+
+def test_only_a_table_that_is_cut_says_so(tmp_path):
+    data = {"y": [at * 7 % 11 for at in range(24)], "g": list("abcdefghijkl") * 2}
+    result = hf.compare("y ~ g", data=data, method="f")
+    assert "... and 16 more" in result.text()
+    result.save_tables(tmp_path / "pairs.csv")
+    assert "16 more" not in (tmp_path / "pairs.csv").read_text("utf-8")

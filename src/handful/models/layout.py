@@ -18,9 +18,7 @@ from handful.render.blocks import (
     Layout,
     Notes,
     Workings,
-    facts_of,
     grid_of,
-    more_rows,
 )
 from handful.render.result.layout import (
     Fact,
@@ -30,7 +28,7 @@ from handful.render.result.layout import (
     scheme_text,
     statistic_text,
 )
-from handful.render.results.layout import MAX_ROWS, results_grid
+from handful.render.results.layout import results_grid
 
 _DETAILS = {
     "adjusted_r_squared": "Adjusted R-squared",
@@ -41,7 +39,10 @@ _MAX_NAMES = 6
 
 
 def layout(
-    model: Model, grids: Sequence[Grid] = (), own_facts: Sequence[Fact] = (), *workings: Workings
+    model: Model,
+    blocks: Layout = (),
+    own_facts: Sequence[Fact] = (),
+    workings: Sequence[Block] = (),
 ) -> Layout:
     """A kind of model may add tables, facts and workings of its own."""
     first = next((r for r in model.coefficients.values() if r.pvalue is not None), None)
@@ -63,14 +64,12 @@ def layout(
     return [
         Heading(f"{model.formula}: {model.method_title}"),
         _coefficient_grid(model.coefficients, model.ratio or ""),
-        more_rows(len(model.coefficients) - MAX_ROWS),
         *(results_grid(table, table.title or in_words(name)) for name, table in tables),
         opinions.line(second := opinions.of(model)),
-        *grids,
-        facts_of(facts),
-        *workings,
-        Workings([facts_of(detail_facts(model.overall) if model.overall else [])]),
-        facts_of(permutation_facts(model.coefficients) or basis_facts(first, model.assumes)),
+        *blocks,
+        Facts(facts),
+        Workings([*workings, Facts(detail_facts(model.overall) if model.overall else [])]),
+        Facts(permutation_facts(model.coefficients) or basis_facts(first, model.assumes)),
         Notes([*model.notes, *opinions.notes(second)]),
         *follow_up_blocks(model),
     ]
@@ -97,18 +96,13 @@ def test_text(test: Result | None) -> str:
 
 
 def _coefficient_grid(coefficients: Results, ratio: str) -> Grid:
-    grid = results_grid(coefficients)
+    grid = results_grid(coefficients, name="Coefficients")
     shown = [coefficients.at(position) for position in range(len(grid.rows))]
-    extra = {
-        "SE": numbers.column([result.standard_error for result in shown]),
-        "df": _freedoms(shown),
-        ratio.replace("_", " "): _ratios(shown, ratio),
-    }
-    if any(extra[ratio.replace("_", " ")]):
-        del extra["SE"]
-    extra = {name: cells for name, cells in extra.items() if any(cells)}
-    rows = [[*row, *(cells[at] for cells in extra.values())] for at, row in enumerate(grid.rows)]
-    return Grid([*grid.header, *extra], rows, name="Coefficients")
+    ratios = _ratios(shown, ratio)
+    errors = numbers.column([None if any(ratios) else row.standard_error for row in shown])
+    return grid.with_columns(
+        {"SE": errors, "df": _freedoms(shown), ratio.replace("_", " "): ratios}
+    )
 
 
 def _freedoms(results: list[Result]) -> list[str]:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import compress, islice
 from typing import Any, NamedTuple, TypeAlias
 
 from handful.render import numbers
@@ -14,7 +15,7 @@ class Heading(NamedTuple):
 
 
 class Facts(NamedTuple):
-    """Lines of the form "label  value"."""
+    """Lines of the form "label  value". Those with no value are not shown."""
 
     rows: Sequence[tuple[str, str]]
 
@@ -27,6 +28,24 @@ class Grid(NamedTuple):
     caption: str = ""
     name: str = ""
     """What a paper or a spreadsheet calls it, if it needs no caption on the screen."""
+    hidden: int = 0
+    """How many further rows were cut."""
+
+    def filled(self) -> "Grid":
+        """Without the columns that are blank in every row."""
+        kept = [any(row[place] for row in self.rows) for place in range(len(self.header))]
+        header, *rows = ([*compress(row, kept)] for row in (self.header, *self.rows))
+        return self._replace(header=header, rows=rows)
+
+    def with_columns(self, columns: Mapping[str, Iterable[str]], at: int | None = None) -> "Grid":
+        """Add those that are not blank, last or before the column `at`. Spare cells are ignored."""
+        place = len(self.header) if at is None else at
+        added = [columns, *islice(zip(*columns.values(), strict=False), len(self.rows))]
+        header, *rows = (
+            [*row[:place], *cells, *row[place:]]
+            for row, cells in zip((self.header, *self.rows), added, strict=True)
+        )
+        return self._replace(header=header, rows=rows).filled()
 
     def numeric_columns(self) -> list[bool]:
         return [
@@ -69,16 +88,15 @@ def unfolded(layout: Layout, details: bool) -> list[Block]:
     """The blocks that have something to show, with or without the workings."""
     found: list[Block] = []
     for block in layout:
-        if not isinstance(block, Workings):
+        if isinstance(block, Workings):
+            found += unfolded(block.blocks, details) if details else []
+        elif isinstance(block, Facts):
+            found.append(Facts([row for row in block.rows if row[1]]))
+        elif isinstance(block, Grid):
+            found += [block, more_rows(block.hidden)]
+        else:
             found.append(block)
-        elif details:
-            found += block.blocks
     return [block for block in found if not is_empty(block)]
-
-
-def facts_of(rows: Iterable[tuple[str, str]]) -> Facts:
-    """Without the rows that have no value."""
-    return Facts([row for row in rows if row[1]])
 
 
 _UNCUT = ContextVar("uncut", default=False)
@@ -99,29 +117,21 @@ def uncut() -> Iterator[None]:
 
 
 def more_rows(hidden: int) -> Paragraph:
-    return Paragraph(
-        f"... and {hidden:,} more: see to_frame(), or write them with --table."
-        if hidden > 0
-        else ""
-    )
+    text = f"... and {hidden:,} more: see to_frame(), or write them with --table."
+    return Paragraph(text if hidden > 0 else "")
 
 
 def grid_of(columns: Mapping[str, Sequence[Any]], caption: str = "", name: str = "") -> Grid:
-    """A table of raw values, each column rounded alike. Columns named as p-values show as such."""
-    cells = [
-        [numbers.pvalue(value) for value in values]
-        if heading in ("p", "pvalue", "adjusted p", "adjusted_pvalue")
-        else numbers.column(values)
-        for heading, values in columns.items()
-    ]
+    """A table of text and raw values, each column rounded alike."""
+    cells = map(numbers.column, columns.values())
     return Grid(list(columns), list(zip(*cells, strict=True)), caption, name)
 
 
-def filled_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    """Rows of named cells as columns, without those that are blank in every row."""
-    names = dict.fromkeys(name for row in rows for name in row)
-    columns = {name: [row.get(name) for row in rows] for name in names}
-    return {name: cells for name, cells in columns.items() if not {None, ""}.issuperset(cells)}
+def grid_of_rows(rows: Sequence[Mapping[str, Any]], caption: str = "", name: str = "") -> Grid:
+    """As `grid_of`, from rows of named cells, and without the columns that none fills."""
+    headings = dict.fromkeys(heading for row in rows for heading in row)
+    columns = {heading: [row.get(heading) for row in rows] for heading in headings}
+    return grid_of(columns, caption, name).filled()
 
 
 def respelled_block(block: Block, spoken: Callable[[str], str]) -> Block:

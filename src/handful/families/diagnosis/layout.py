@@ -8,6 +8,7 @@ from handful.families.diagnosis.design import YES_NO, Cases
 from handful.render import numbers
 from handful.render.blocks import Layout, Workings
 from handful.render.result import layout as generic
+from handful.render.results.layout import table_grids
 
 _MAX_LISTED = 500
 
@@ -23,7 +24,7 @@ def layout(result: Result) -> Layout:
     answer = generic.answer_facts(result)
     if design.kind == YES_NO and result.parts is not None:
         answer = [_rate(result.parts["sensitivity"]), _rate(result.parts["specificity"]), *answer]
-    curve = generic.table_grids(result) if len(design.tally.scores) <= _MAX_LISTED else []
+    curve = table_grids(result) if len(design.tally.scores) <= _MAX_LISTED else []
     return generic.around(result, facts, [Workings(curve)], answer)
 
 

@@ -1,5 +1,7 @@
 """A `Screening`: how many outcomes pass, the strongest of them, and how they were tested."""
 
+from collections.abc import Sequence
+
 from handful.families.screening.result import Screening
 from handful.render import apa, numbers, opinions
 from handful.render.blocks import (
@@ -10,12 +12,9 @@ from handful.render.blocks import (
     Notes,
     Paragraph,
     Workings,
-    facts_of,
     grid_of,
-    more_rows,
-    row_limit,
 )
-from handful.render.result.layout import computation_text, detail_facts
+from handful.render.result.layout import computation_text, detail_facts, null_text
 from handful.render.results.layout import results_grid
 
 _MAX_ROWS = 20
@@ -34,43 +33,41 @@ def layout(screening: Screening) -> Layout:
     shared = screening.template
     assert shared is not None
     guarantee = _GUARANTEES[screening.adjust].format(numbers.percent(screening.alpha))
-    side = "" if shared.alternative == "two-sided" else f"; one-sided: {shared.alternative} than"
-    against = f"{side or '; against'} {numbers.number(shared.null)}" if side or shared.null else ""
     each = "; intervals are not adjusted" if "low" in screening.columns else ""
     facts = [
         ("Discoveries", f"{len(screening.discoveries):,} of {len(screening):,}, {guarantee}"),
-        ("Estimate", f"{str(shared.quantity).lower()} ({shared.direction}){against}{each}"),
+        (
+            "Estimate",
+            f"{str(shared.quantity).lower()} ({shared.direction}){null_text(shared)}{each}",
+        ),
     ]
     return [
         Heading(f"{screening.title}: {shared.method_title}"),
         Facts(facts),
         _second_opinion(screening),
         _outcomes(screening),
-        more_rows(len(screening) - _MAX_ROWS),
         *(grid_of(columns, name=name) for name, columns in screening.tables.items()),
         Workings([Facts(detail_facts(shared))]),
-        facts_of([("Computed", computation_text(shared)), ("Assumes", shared.assumes)]),
+        Facts([("Computed", computation_text(shared)), ("Assumes", shared.assumes)]),
         Notes((*screening.notes, *opinions.notes(opinions.of(screening)))),
     ]
 
 
 def _outcomes(screening: Screening) -> Grid:
     """The strongest, with each group's events, or among several groups their means."""
-    places, design = screening.ranking()[: row_limit(_MAX_ROWS)], screening.design
-    grid = results_grid(screening, positions=places.tolist())
+    order, design = screening.ranking(), screening.design
+    grid = results_grid(screening, order=order.tolist(), limit=_MAX_ROWS)
     if not design.events and not design.others:
         return grid
-    columns = [values[places].tolist() for values in design.summaries.values()]
-    if design.events:
-        cells = [
-            [f"{count:,} of {n:,}" for count, n in zip(row[::2], row[1::2], strict=True)]
-            for row in zip(*columns, strict=True)
-        ]
-    else:
-        cells = [numbers.column(row) for row in zip(*columns, strict=True)]
-    rows = [[row[0], *own, *row[1:]] for row, own in zip(grid.rows, cells, strict=True)]
-    header = ["", *(design.labels if design.events else design.summaries), *grid.header[1:]]
-    return grid._replace(header=header, rows=rows)
+    shown = order[: len(grid.rows)]
+    rows = zip(*(values[shown].tolist() for values in design.summaries.values()), strict=True)
+    cells = map(_events if design.events else numbers.column, rows)
+    names = design.labels if design.events else design.summaries
+    return grid.with_columns(dict(zip(names, zip(*cells, strict=True), strict=True)), 1)
+
+
+def _events(row: Sequence[int]) -> list[str]:
+    return [f"{count:,} of {n:,}" for count, n in zip(row[::2], row[1::2], strict=True)]
 
 
 def _second_opinion(screening: Screening) -> Paragraph:

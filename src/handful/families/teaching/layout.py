@@ -2,17 +2,10 @@
 
 import numpy as np
 
+from handful.core.design import Columns
 from handful.families.teaching.result import Simulation
 from handful.render import numbers
-from handful.render.blocks import (
-    Block,
-    Grid,
-    Heading,
-    Notes,
-    Preformatted,
-    facts_of,
-    grid_of,
-)
+from handful.render.blocks import Block, Facts, Grid, Heading, Notes, Preformatted, grid_of
 
 _BINS = 12
 _BAR = 40
@@ -30,7 +23,7 @@ def layout(simulation: Simulation) -> list[Block]:
     ]
     return [
         Heading(title),
-        facts_of(facts),
+        Facts(facts),
         _sampling_grid(simulation),
         _histogram(simulation),
         *_intervals(simulation),
@@ -49,20 +42,15 @@ def _sampling_grid(simulation: Simulation) -> Grid:
     located = numbers.estimates_with_spans(
         [(s.mean, (s.quantiles["2.5%"], s.quantiles["97.5%"])) for s in sizes]
     )
-    errors = numbers.column([size.standard_error for size in sizes])
-    rows = [
-        (
-            numbers.count(size.n),
-            mean,
-            error,
-            middle,
-            numbers.fixed(size.skewness, 2),
-            numbers.fixed(size.distance_from_normal, 3),
-        )
-        for size, (mean, middle), error in zip(sizes, located, errors, strict=True)
-    ]
-    header = ("n", "average", "standard error", "middle 95%", "skewness", "gap from normal")
-    return Grid(header, rows, "Sampling distribution")
+    columns: Columns = {
+        "n": [size.n for size in sizes],
+        "average": [mean for mean, _ in located],
+        "standard error": [size.standard_error for size in sizes],
+        "middle 95%": [middle for _, middle in located],
+        "skewness": [numbers.fixed(size.skewness, 2) for size in sizes],
+        "gap from normal": [numbers.fixed(size.distance_from_normal, 3) for size in sizes],
+    }
+    return grid_of(columns, "Sampling distribution")
 
 
 def _histogram(simulation: Simulation) -> Preformatted:

@@ -3,7 +3,7 @@
 from handful.data.labels import grouped
 from handful.followups.audit.result import Audit, Audited
 from handful.render import numbers
-from handful.render.blocks import Block, Facts, Grid, Heading, Notes
+from handful.render.blocks import Block, Facts, Grid, Heading, Notes, grid_of
 
 
 def layout(audit: Audit) -> list[Block]:
@@ -29,8 +29,7 @@ def _grid(audit: Audit, results: list[Audited], caption: str) -> Grid:
         "high / low" if audit.ratio else "width": widths,
         "no answer": [numbers.share(s.unanswered) if s.unanswered >= 5e-4 else "" for s in scores],
     }
-    filled = {name: cells for name, cells in columns.items() if any(cells)}
-    return Grid(list(filled), list(zip(*filled.values(), strict=True)), caption)
+    return grid_of(columns, caption).filled()
 
 
 def _computed(audit: Audit) -> str:

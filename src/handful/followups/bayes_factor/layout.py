@@ -9,4 +9,4 @@ from handful.render.result import layout as generic
 def layout(result: Result) -> Layout:
     assert isinstance(result.record, Evidence)
     facts = [("Evidence", result.record.strength), ("Prior", result.record.prior)]
-    return generic.around(result, facts, generic.table_grids(result))
+    return generic.around(result, facts)

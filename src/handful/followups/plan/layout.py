@@ -2,7 +2,7 @@
 
 from handful.followups.plan.result import Plan
 from handful.render import numbers
-from handful.render.blocks import Block, Heading, Notes, facts_of
+from handful.render.blocks import Block, Facts, Heading, Notes
 
 
 def layout(plan: Plan) -> list[Block]:
@@ -25,7 +25,8 @@ def layout(plan: Plan) -> list[Block]:
     how = [("Test", _test(plan)), ("Computed", _computed(plan)), ("Assumes", study.assumes)]
     return [
         Heading(f"Plan for {study.subject}: {plan.method_title}"),
-        *(facts_of(part) for part in (facts, how)),
+        Facts(facts),
+        Facts(how),
         Notes(plan.notes),
     ]
 

@@ -2,8 +2,8 @@
 
 from handful.models.model import ModelResults
 from handful.render import opinions
-from handful.render.blocks import Block, Heading, Notes, Paragraph, grid_of, more_rows
-from handful.render.results.layout import MAX_ROWS, results_grid
+from handful.render.blocks import Block, Heading, Notes, Paragraph
+from handful.render.results.layout import results_grid, table_grids
 
 
 def layout(table: ModelResults) -> list[Block]:
@@ -11,8 +11,7 @@ def layout(table: ModelResults) -> list[Block]:
     return [
         Heading(table.title),
         results_grid(table),
-        more_rows(len(table) - MAX_ROWS),
-        *(grid_of(columns, title) for title, columns in table.tables.items()),
+        *table_grids(table),
         opinions.line(second),
         Paragraph(table.remark),
         Notes([*table.notes, *opinions.notes(second)]),

@@ -9,10 +9,8 @@ from handful.data.choosing.by_level import ByLevel, tests_in
 from handful.data.labels import abridged, grouped
 from handful.numerics.adjustment import FOR_ANY_PVALUES, UNADJUSTED
 from handful.render import numbers, opinions
-from handful.render.blocks import Block, Facts, Grid, Heading, Layout, Notes, more_rows, row_limit
-from handful.render.results.layout import results_grid
-
-MAX_SHOWN = 50
+from handful.render.blocks import Block, Facts, Heading, Layout, Notes, more_rows, row_limit
+from handful.render.results.layout import MAX_ROWS, results_grid
 
 
 def layout(results: ByLevel) -> Layout:
@@ -23,7 +21,6 @@ def layout(results: ByLevel) -> Layout:
     return [
         Heading(results.title),
         *(_tables(results) if tabular else _in_turn(results)),
-        more_rows(len(results) - MAX_SHOWN),
         Facts(_facts(results, tabular)),
         Notes(_notes(results, tabular)),
     ]
@@ -42,30 +39,25 @@ def tests_by_name(results: ByLevel) -> dict[str, Results]:
 def _tables(results: ByLevel) -> list[Block]:
     grids: list[Block] = []
     for name, found in tests_by_name(results).items():
-        header, rows, *_ = results_grid(
-            found, positions=range(min(len(found), row_limit(MAX_SHOWN)))
-        )
-        sizes = (getattr(results[row[0]], "n", None) for row in rows)
-        lines = [
-            [row[0], numbers.number(n or None), *row[1:]]
-            for row, n in zip(rows, sizes, strict=True)
-        ]
-        grids.append(Grid([results.by, "n", *header[1:]], lines, name, "Estimates"))
-        second = {row[0]: o for row in rows if (o := found[row[0]].second_opinion)}
+        sizes = (numbers.number(getattr(answer, "n", None) or None) for answer in results.rows)
+        grid = results_grid(found, name).with_columns({"n": sizes}, 1)
+        grids.append(grid._replace(header=[results.by, *grid.header[1:]]))
+        second = {row[0]: o for row in grid.rows if (o := found[row[0]].second_opinion)}
         grids += [opinions.line(second), Notes(opinions.notes(second))]
-    for level, answer in list(results.answers.items())[: row_limit(MAX_SHOWN)]:
+    for level, answer in list(results.answers.items())[: row_limit(MAX_ROWS)]:
         if parts := getattr(answer, "parts", None):
             grids.append(results_grid(parts, f"{results.by} = {level}: {parts.title}"))
     return grids
 
 
 def _in_turn(results: ByLevel) -> Layout:
-    shown = list(results.answers.items())[: row_limit(MAX_SHOWN)]
-    return [
+    shown = list(results.answers.items())[: row_limit(MAX_ROWS)]
+    blocks = [
         block
         for level, answer in shown
         for block in (Heading(f"{results.by} = {level}"), *answer.blocks())
     ]
+    return [*blocks, more_rows(len(results.answers) - len(shown))]
 
 
 def _facts(results: ByLevel, tabular: bool) -> list[tuple[str, str]]:
@@ -77,7 +69,7 @@ def _facts(results: ByLevel, tabular: bool) -> list[tuple[str, str]]:
         facts = [("Estimate", _by_value(estimates)), ("Method", _by_value(titles))]
     if (rule := FOR_ANY_PVALUES[results.adjust]) is not UNADJUSTED:
         facts.append(("Adjusted p", f"by {rule.title}, across the levels of {results.by}"))
-    return [(label, value) for label, value in facts if value]
+    return facts
 
 
 def _estimate(answer: object) -> str:
@@ -91,7 +83,7 @@ def _by_value(values: dict[str, str]) -> str:
     others = [
         f"for {level}, {value or 'none'}" for level, value in values.items() if value != usual
     ]
-    return "; ".join(filter(None, [usual, *others[:MAX_SHOWN]]))
+    return "; ".join(filter(None, [usual, *others[:MAX_ROWS]]))
 
 
 def _notes(results: ByLevel, tabular: bool) -> list[str]:
@@ -103,7 +95,7 @@ def _notes(results: ByLevel, tabular: bool) -> list[str]:
         for note, names in levels.items()
         if note not in results.notes
     ]
-    return [*results.notes, *own[:MAX_SHOWN]]
+    return [*results.notes, *own[:MAX_ROWS]]
 
 
 def data(results: ByLevel) -> Columns:

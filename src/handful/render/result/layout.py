@@ -4,19 +4,10 @@ from collections.abc import Sequence
 
 from handful.core.design import Columns
 from handful.core.result import Result
-from handful.render import numbers, opinions
-from handful.render.blocks import (
-    Block,
-    Heading,
-    Layout,
-    Notes,
-    Workings,
-    facts_of,
-    grid_of,
-    more_rows,
-)
+from handful.render import apa, numbers, opinions
+from handful.render.blocks import Facts, Heading, Layout, Notes, Workings, grid_of
 from handful.render.numbers import Shown
-from handful.render.results.layout import MAX_ROWS, results_grid
+from handful.render.results.layout import results_grid, table_grids
 
 Fact = tuple[str, str]
 
@@ -38,7 +29,7 @@ _MINOR_EFFECTS = ("hedges_g", "cohen_dav", "superiority", "omega_squared", "cohe
 
 
 def layout(result: Result) -> Layout:
-    return around(result, blocks=table_grids(result))
+    return around(result)
 
 
 def data(result: Result) -> Columns:
@@ -47,11 +38,14 @@ def data(result: Result) -> Columns:
 
 
 def around(
-    result: Result, facts: Sequence[Fact] = (), blocks: Layout = (), answer: Sequence[Fact] = ()
+    result: Result,
+    facts: Sequence[Fact] = (),
+    blocks: Layout | None = None,
+    answer: Sequence[Fact] = (),
 ) -> Layout:
-    """The usual layout, with a family's `facts` under the answer and `blocks` after the data.
+    """The usual layout, with a family's `facts` under the answer.
 
-    `answer` replaces the usual lines for the estimate, its interval and p.
+    `blocks` replace the result's tables, and `answer` the lines for the estimate, interval and p.
     """
     parts, sizes = result.parts, result.effect_sizes
     minor = [
@@ -65,45 +59,40 @@ def around(
     others = [results_grid(p, f"Second opinion. {p.title}") for p in pairs if p]
     return [
         Heading(": ".join(filter(None, (result.title, result.method_title)))),
-        facts_of([*(answer or answer_facts(result)), *main, *facts]),
+        Facts([*(answer or answer_facts(result)), *main, *facts]),
         opinions.line(second, result.quantity),
         grid_of(result.overview, name="Descriptive statistics"),
         *([results_grid(parts, parts.title)] if parts else []),
-        more_rows(len(parts or ()) - MAX_ROWS),
-        *blocks,
-        Workings([facts_of(fact for fact in workings if fact not in facts), *others]),
-        facts_of([("Permuted", scheme_text(result)), *basis_facts(result, result.assumes)]),
+        *(table_grids(result) if blocks is None else blocks),
+        Workings([Facts([fact for fact in workings if fact not in facts]), *others]),
+        Facts([("Permuted", scheme_text(result)), *basis_facts(result, result.assumes)]),
         Notes(list(dict.fromkeys(notes))),
     ]
 
 
-def table_grids(result: Result) -> list[Block]:
-    return [grid_of(columns, title) for title, columns in result.tables.items()]
-
-
 def answer_facts(result: Result) -> list[Fact]:
-    facts = []
-    estimate, interval = numbers.number(result.estimate), ""
-    if result.interval is not None:
-        estimate, interval = numbers.estimate_with_span(result.estimate, *result.interval)
-    if estimate:
-        direction = f"  ({result.direction})" if result.direction else ""
-        facts.append((result.quantity or "Estimate", estimate + direction))
-    if interval:
-        level = result.confidence_level
-        facts.append((f"{numbers.percent(level)} interval" if level else "Interval", interval))
+    facts = estimate_facts(result, result.direction)
     if result.pvalue is not None:
         facts.append(("p-value", numbers.pvalue(result.pvalue) + _test_of(result)))
-    if result.adjusted_pvalue is not None:
-        facts.append(("Adjusted p-value", numbers.pvalue(result.adjusted_pvalue)))
+    facts.append(("Adjusted p-value", numbers.pvalue(result.adjusted_pvalue)))
     facts.append(("Test", statistic_text(result)))
     if (tested := result.equivalence) is not None:
         facts.append(("Margin", numbers.span(*tested.margin)))
         facts.append(("Equivalence p-value", numbers.pvalue(tested.pvalue)))
         facts.append(("Equivalence interval", numbers.anything(tested.interval)))
-    if result.conclusion is not None:
-        facts.append(("Conclusion", result.conclusion))
-    return facts
+    return [fact for fact in (*facts, ("Conclusion", result.conclusion or "")) if fact[1]]
+
+
+def estimate_facts(result: Result, remark: str) -> list[Fact]:
+    estimate, interval, level = numbers.number(result.estimate), "", result.confidence_level
+    if result.interval is not None:
+        estimate, interval = numbers.estimate_with_span(result.estimate, *result.interval)
+    if estimate and remark:
+        estimate += f"  ({remark})"
+    return [
+        (result.quantity or "Estimate", estimate),
+        (f"{numbers.percent(level)} interval" if level else "Interval", interval),
+    ]
 
 
 def _test_of(result: Result) -> str:
@@ -148,13 +137,10 @@ def effect_facts(result: Result, names: Sequence[str]) -> list[Fact]:
 
 
 def detail_facts(result: Result) -> list[Fact]:
+    """Every one of the result's `details`, as it is."""
     return [
-        (
-            in_words(name),
-            numbers.pvalue(value) if name.endswith("pvalue") else numbers.anything(value),
-        )
-        for name, value in result.details.items()
-        if value is not None
+        (in_words(name), numbers.pvalue(v) if name.endswith("pvalue") else numbers.anything(v))
+        for name, v in result.details.items()
     ]
 
 
@@ -191,7 +177,7 @@ def computation_text(result: Result) -> str:
 
 def in_words(name: str) -> str:
     words = name.replace("pvalue", "p-value").replace("chi_", "chi-").replace("_", " ")
-    return words[:1].upper() + words[1:]
+    return apa.capitalised(words)
 
 
 def basis_facts(first: Result | None, assumes: str) -> list[Fact]:
@@ -201,3 +187,11 @@ def basis_facts(first: Result | None, assumes: str) -> list[Fact]:
 def scheme_text(result: Result) -> str:
     how = result.resampling
     return f"{how.scheme}; {how.validity}" if how and how.kind == "permutation" else ""
+
+
+def null_text(result: Result) -> str:
+    """To follow a line about many tests, unless they are two-sided and against 0."""
+    null = numbers.number(result.null)
+    if result.alternative != "two-sided":
+        return f"; one-sided: {result.alternative} than {null}"
+    return f"; against {null}" if result.null else ""

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from handful.core.design import Columns
+from handful.core.result import Result
 from handful.core.results import Results
 from handful.render import numbers
-from handful.render.blocks import Block, Grid, Heading, Notes, grid_of, more_rows, row_limit
+from handful.render.blocks import Block, Grid, Heading, Notes, grid_of, row_limit
 
 MAX_ROWS = 50
 
@@ -13,24 +14,32 @@ MAX_ROWS = 50
 def layout(results: Results) -> list[Block]:
     return [
         Heading(results.title),
-        results_grid(results)._replace(name=results.title or "Estimates"),
-        more_rows(len(results) - MAX_ROWS),
-        *(grid_of(columns, title) for title, columns in results.tables.items()),
+        results_grid(results, name=results.title or "Estimates"),
+        *table_grids(results),
         Notes(results.notes),
     ]
 
 
 def results_grid(
-    results: Results, caption: str = "", positions: Sequence[int] | None = None
+    results: Results,
+    caption: str = "",
+    *,
+    name: str = "Estimates",
+    order: Sequence[int] | None = None,
+    limit: int = MAX_ROWS,
+    same_units: bool = True,
 ) -> Grid:
-    """The results at `positions`, or the first of them, without the columns that none fills."""
-    positions = range(min(len(results), row_limit(MAX_ROWS))) if positions is None else positions
+    """The first results, without the columns that none fills. `same_units` share their decimals."""
+    positions = (range(len(results)) if order is None else order)[: row_limit(limit)]
     shown = [results.at(position) for position in positions]
     level = next((r.confidence_level for r in shown if r.interval), None)
     interval = f"{numbers.percent(level)} interval" if level else "interval"
     header = ("", "estimate", interval, "p", "adjusted p", "conclusion")
-    ratios = all(r.null == 1 for r in shown)
-    located = numbers.estimates_with_spans([(r.estimate, r.interval) for r in shown], ratios)
+    pairs = [(r.estimate, r.interval) for r in shown]
+    if same_units:
+        located = numbers.estimates_with_spans(pairs, all(r.null == 1 for r in shown))
+    else:
+        located = [numbers.estimates_with_spans([pair])[0] for pair in pairs]
     rows = [
         (
             results.names[p],
@@ -40,10 +49,11 @@ def results_grid(
         )
         for p, r, cells in zip(positions, shown, located, strict=True)
     ]
-    kept = [place for place in range(len(header)) if any(row[place] for row in rows)]
-    return Grid(
-        [header[i] for i in kept], [[row[i] for i in kept] for row in rows], caption, "Estimates"
-    )
+    return Grid(header, rows, caption, name, len(results) - len(rows)).filled()
+
+
+def table_grids(answer: Result | Results) -> list[Block]:
+    return [grid_of(columns, title) for title, columns in answer.tables.items()]
 
 
 def data(results: Results) -> Columns:

@@ -5,39 +5,35 @@ from handful.core.question import design_of
 from handful.families.correlation.matrix.result import Correlations
 from handful.render import apa, numbers, opinions
 from handful.render.blocks import (
+    Facts,
     Grid,
     Heading,
     Layout,
     Notes,
     Paragraph,
-    facts_of,
-    more_rows,
     row_limit,
 )
-from handful.render.result.layout import computation_text
-from handful.render.results.layout import MAX_ROWS, results_grid
+from handful.render.result.layout import computation_text, null_text
+from handful.render.results.layout import results_grid
 
 _MAX_VARIABLES = 10
 
 
 def layout(found: Correlations) -> Layout:
     first, rule = found.answered[0], found.rule.title
-    side = "" if first.alternative == "two-sided" else f"one-sided: {first.alternative} than"
-    against = f"; {side or 'against'} {numbers.number(first.null)}" if side or first.null else ""
     how = f"by {rule}" if rule else "with no allowance for their number"
     passing = (
         f"{len(found.discoveries):,} of {len(found):,} pairs, "
-        f"at {numbers.percent(found.options.alpha)} {how}{against}"
+        f"at {numbers.percent(found.options.alpha)} {how}{null_text(first)}"
     )
     computed = "; ".join(dict.fromkeys(computation_text(r).split(";")[0] for r in found.answered))
     return [
         Heading(f"{found.title}: {first.method_title}"),
-        facts_of([("Discoveries", passing)]),
+        Facts([("Discoveries", passing)]),
         _second_opinion(found),
         _matrix(found),
         _pairs(found),
-        more_rows(len(found) - row_limit(MAX_ROWS)),
-        facts_of([("Computed", computed), ("Assumes", first.assumes)]),
+        Facts([("Computed", computed), ("Assumes", first.assumes)]),
         Notes((*found.notes, *opinions.notes(found.second_opinion))),
     ]
 
@@ -75,12 +71,9 @@ def _matrix(found: Correlations) -> Grid:
 
 def _pairs(found: Correlations) -> Grid:
     ranked = sorted(range(len(found)), key=lambda place: found.rows[place].pvalue or 2)
-    ranked = ranked[: row_limit(MAX_ROWS)]
     unadjusted = "; intervals are not adjusted" if found.options.confidence_level else ""
-    grid = results_grid(found, f"Each pair{unadjusted}", ranked)
-    sizes = [numbers.count(found.rows[place].n or 0) for place in ranked]
-    rows = [[row[0], n, *row[1:]] for row, n in zip(grid.rows, sizes, strict=True)]
-    return grid._replace(header=["", "n", *grid.header[1:]], rows=rows)
+    sizes = (numbers.count(found.rows[place].n or 0) for place in ranked)
+    return results_grid(found, f"Each pair{unadjusted}", order=ranked).with_columns({"n": sizes}, 1)
 
 
 def data(found: Correlations) -> Columns:

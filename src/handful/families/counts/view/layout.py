@@ -7,16 +7,17 @@ from handful.families.counts.design.ordered import ORDERED
 from handful.render import numbers
 from handful.render.blocks import Layout, Workings
 from handful.render.result import layout as generic
+from handful.render.results.layout import table_grids
 
 
 def layout(result: Result) -> Layout:
     design = design_of(result)
     if design.kind == ORDERED:
-        return generic.around(result)
+        return generic.around(result, blocks=[])
     if design.kind not in (FOURFOLD, LARGER):
         said = {label for label, _ in generic.answer_facts(result)}
         facts = [fact for fact in generic.detail_facts(result) if fact[0] not in said]
-        return generic.around(result, facts, generic.table_grids(result))
+        return generic.around(result, facts)
     rates = [
         f"{numbers.share(row[0] / sum(row))} for {group}"
         for group, row in zip(design.groups.levels, design.pooled.tolist(), strict=True)
@@ -24,4 +25,4 @@ def layout(result: Result) -> Layout:
     facts = (
         [("Rates", ", ".join(rates))] if len(design.outcomes.levels) == 2 and len(rates) < 7 else []
     )
-    return generic.around(result, facts, [Workings(generic.table_grids(result))])
+    return generic.around(result, facts, [Workings(table_grids(result))])

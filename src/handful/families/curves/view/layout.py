@@ -4,8 +4,8 @@ from handful.core.results import Results
 from handful.families.curves.inference import is_open
 from handful.families.curves.result import CurveModel
 from handful.models.layout import follow_up_blocks, test_text
-from handful.render import apa, numbers, opinions
-from handful.render.blocks import Grid, Heading, Layout, Notes, facts_of
+from handful.render import numbers, opinions
+from handful.render.blocks import Facts, Grid, Heading, Layout, Notes
 from handful.render.results.layout import results_grid
 
 
@@ -39,10 +39,10 @@ def layout(model: CurveModel) -> Layout:
     ]
     return [
         Heading(f"{model.formula}: {model.method_title}"),
-        *([_grid(comparisons, "Comparisons")] if len(comparisons) else []),
+        _grid(comparisons, "Comparisons"),
         _grid(Results.of(own), "Parameters"),
         opinions.line(second),
-        facts_of((apa.capitalised(label), text) for label, text in facts),
+        Facts(facts),
         Notes([*model.notes, *opinions.notes(second)]),
         *follow_up_blocks(model),
     ]
@@ -50,13 +50,5 @@ def layout(model: CurveModel) -> Layout:
 
 def _grid(rows: Results, name: str) -> Grid:
     """Each row has its own decimals, since an EC50 in molar stands beside a plateau of 100."""
-    grid = results_grid(rows, positions=range(len(rows)))
-    lines = []
-    for line, row in zip(grid.rows, rows.values(), strict=True):
-        ((estimate, span),) = numbers.estimates_with_spans([(row.estimate, row.interval)])
-        cells = dict(zip(grid.header, line, strict=True)) | {"estimate": estimate}
-        own = [span if head.endswith("interval") else cells[head] for head in grid.header]
-        lines.append([*own, numbers.number(row.standard_error, 3)])
-    if not any(line[-1] for line in lines):
-        return Grid(grid.header, [line[:-1] for line in lines], name=name)
-    return Grid([*grid.header, "SE"], lines, name=name)
+    grid = results_grid(rows, name=name, limit=len(rows), same_units=False)
+    return grid.with_columns({"SE": [numbers.number(r.standard_error, 3) for r in rows.values()]})

@@ -20,11 +20,9 @@ def layout(table: Characteristics) -> list[Block]:
         for place, (label, cells) in enumerate(_rows(each, list(sizes))):
             ends = [numbers.fixed(each.standardised_difference, 2), numbers.pvalue(each.pvalue)]
             rows.append(["" if place else name, label, *cells, *(["", ""] if place else ends)])
-    kept = [at for at in range(len(header)) if any(row[at] for row in rows)]
-    grid = Grid([header[at] for at in kept], [[row[at] for at in kept] for row in rows])
     return [
         Heading(table.title),
-        grid._replace(name=table.title),
+        Grid(header, rows, name=table.title).filled(),
         Paragraph(_footnote(table)),
         # A spreadsheet also gets each number in a cell of its own.
         grid_of({n: v[: row_limit(0)] for n, v in table.columns().items()}, "Unrounded numbers"),

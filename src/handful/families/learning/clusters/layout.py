@@ -8,7 +8,7 @@ from handful.core.design import Columns
 from handful.data.exclusions import row_list
 from handful.families.learning.clusters.result import Clusters
 from handful.render import numbers
-from handful.render.blocks import Block, Facts, Heading, Notes, facts_of, grid_of, row_limit
+from handful.render.blocks import Block, Facts, Heading, Notes, grid_of, row_limit
 
 _MAX_COLUMNS = 12
 _MAX_MEMBERS = 50
@@ -17,7 +17,8 @@ _MAX_MEMBERS = 50
 def layout(clusters: Clusters) -> list[Block]:
     names, tried = list(clusters.centres), clusters.candidates
     subject = " + ".join(names) if len(names) <= 6 else f"{len(names):,} columns"
-    candidates = {"k": tried["k"], "silhouette": _hundredths(tried["silhouette"])}
+    pvalues = [numbers.pvalue(pvalue) for pvalue in tried["pvalue"]]
+    candidates = {"k": tried["k"], "silhouette": _hundredths(tried["silhouette"]), "p": pvalues}
     tested = numbers.pvalue(clusters.pvalue)
     answer = [
         ("Clusters", numbers.count(clusters.k)),
@@ -28,10 +29,10 @@ def layout(clusters: Clusters) -> list[Block]:
     computed = f"{drawn} (seed {clusters.seed})" if clusters.n_resamples else ""
     return [
         Heading(f"{subject}: {clusters.method_title} of {clusters.n:,} rows"),
-        facts_of(answer),
+        Facts(answer),
         *(_each(clusters) if clusters.k > 1 else []),
-        *([grid_of(candidates | {"p": tried["pvalue"]}, "Tried")] if len(tried["k"]) > 1 else []),
-        facts_of([("Computed", computed), ("Assumes", clusters.assumes)]),
+        *([grid_of(candidates, "Tried")] if len(tried["k"]) > 1 else []),
+        Facts([("Computed", computed), ("Assumes", clusters.assumes)]),
         Notes(clusters.notes),
     ]
 

@@ -15,6 +15,7 @@ from handful.render.blocks import (
     more_rows,
     row_limit,
 )
+from handful.render.result.layout import estimate_facts
 
 _MAX_RULES = 120
 _MAX_PREDICTORS = 15
@@ -22,10 +23,11 @@ _MAX_PREDICTORS = 15
 
 def layout(model: TreeModel) -> Layout:
     size = f" of {model.n_trees:,} trees" if model.importance else ""
+    score = estimate_facts(model.held_out, model.held_out.method)
     return [
         Heading(f"{model.formula}: {model.method_title}{size} on {model.n:,} rows"),
         *(_rules(model) if model.rules else _importance(model)),
-        Facts([*_score(model), baseline_fact(model.held_out), ("Assumes", model.assumes)]),
+        Facts([*score, baseline_fact(model.held_out), ("Assumes", model.assumes)]),
         Notes(model.notes),
         *follow_up_blocks(model),
     ]
@@ -54,12 +56,3 @@ def _importance(model: TreeModel) -> list[Block]:
     rises = [model.importance[name] for name in names]
     grid = grid_of({"predictor": names, "importance": rises}, caption)
     return [grid, more_rows(len(model.importance) - len(names))]
-
-
-def _score(model: TreeModel) -> list[tuple[str, str]]:
-    score = model.held_out
-    estimate, interval = numbers.number(score.estimate), []
-    if score.interval is not None and score.confidence_level is not None:
-        estimate, span = numbers.estimate_with_span(score.estimate, *score.interval)
-        interval = [(f"{numbers.percent(score.confidence_level)} interval", span)]
-    return [(score.quantity or "", f"{estimate}  ({score.method})"), *interval]

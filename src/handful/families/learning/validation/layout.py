@@ -2,10 +2,11 @@
 
 from handful.core.design import Columns
 from handful.core.result import Result
+from handful.core.results import Results
 from handful.families.learning.held_out import score_of
 from handful.families.learning.validation.result import Validation
 from handful.render import numbers
-from handful.render.blocks import Block, Grid, Heading, Notes, facts_of, grid_of
+from handful.render.blocks import Block, Facts, Grid, Heading, Notes, grid_of
 from handful.render.results.layout import results_grid
 
 
@@ -23,8 +24,8 @@ def layout(validation: Validation) -> list[Block]:
     return [
         Heading(f"{validation.title}: {schemes} validation on {size}"),
         _scores(validation),
-        facts_of(facts),
-        *_comparisons(validation),
+        Facts(facts),
+        _comparisons(validation.comparisons),
         *_confusion(validation),
         Notes(validation.notes),
     ]
@@ -36,17 +37,14 @@ def baseline_fact(result: Result) -> tuple[str, str]:
 
 
 def _scores(validation: Validation) -> Grid:
-    header, rows, *_ = results_grid(validation)
-    classes = validation.at(0).measure == "accuracy"
-    extras = [
-        f"{score_of(result).correct:,}/{score_of(result).rows:,}"
-        if classes
-        else numbers.fixed(result.effect_sizes["r_squared"], 3)
-        for result in validation.values()
-    ]
-    names = ("correct", "accuracy") if classes else ("held-out R2", "RMSE")
-    rows = [(row[0], extra, *row[1:]) for row, extra in zip(rows, extras, strict=False)]
-    return Grid(("model", *names, *header[2:]), rows, name="Scores on held-out cases")
+    grid = results_grid(validation, name="Scores on held-out cases")
+    if validation.at(0).measure == "accuracy":
+        score, scores = "accuracy", map(score_of, validation.values())
+        extra = {"correct": [f"{each.correct:,}/{each.rows:,}" for each in scores]}
+    else:
+        score, shares = "RMSE", (each.effect_sizes["r_squared"] for each in validation.values())
+        extra = {"held-out R2": [numbers.fixed(share, 3) for share in shares]}
+    return grid._replace(header=["model", score, *grid.header[2:]]).with_columns(extra, 1)
 
 
 def _test_text(result: Result) -> str:
@@ -57,11 +55,9 @@ def _test_text(result: Result) -> str:
     return f"against chance, from {result.n_resamples:,} permutations (seed {result.seed})"
 
 
-def _comparisons(validation: Validation) -> list[Block]:
-    if not validation.comparisons:
-        return []
-    header, rows, caption, _ = results_grid(validation.comparisons, validation.comparisons.title)
-    return [Grid(("", "difference", *header[2:]), rows, caption)]
+def _comparisons(pairs: Results) -> Grid:
+    grid = results_grid(pairs, pairs.title)
+    return grid._replace(header=["", "difference", *grid.header[2:]])
 
 
 def _confusion(validation: Validation) -> list[Block]:

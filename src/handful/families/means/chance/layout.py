@@ -6,4 +6,4 @@ from handful.render.result import layout as generic
 
 
 def layout(result: Result) -> Layout:
-    return generic.around(result, generic.detail_facts(result), generic.table_grids(result))
+    return generic.around(result, generic.detail_facts(result))

@@ -14,4 +14,4 @@ def layout(result: Result) -> Layout:
         facts = [("Replicates", f"{count:,} values, averaged within each {design.case_noun}")]
     if isinstance(design, Measurements) and len(design.labels) == 1:
         facts += generic.detail_facts(result)
-    return generic.around(result, facts, generic.table_grids(result))
+    return generic.around(result, facts)

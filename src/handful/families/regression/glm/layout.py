@@ -8,5 +8,4 @@ from handful.render.results.layout import results_grid
 
 def layout(model: BinomialModel) -> Layout:
     doses = model.parts
-    grids = [results_grid(doses)._replace(name=doses.title)] if doses else []
-    return [*generic.layout(model, grids), Notes(doses.notes)]
+    return [*generic.layout(model, [results_grid(doses, name=doses.title)]), Notes(doses.notes)]

@@ -6,7 +6,7 @@ from handful.core.design import Columns
 from handful.families.regression.mixed.result import MixedModel
 from handful.models import layout as general
 from handful.render import numbers
-from handful.render.blocks import Block, Grid, Layout, Workings, facts_of, grid_of
+from handful.render.blocks import Block, Facts, Grid, Layout, grid_of
 
 
 def layout(model: MixedModel) -> Layout:
@@ -16,10 +16,10 @@ def layout(model: MixedModel) -> Layout:
         ("Groups", ", ".join(f"{name} {count:,}" for name, count in model.groups.items())),
     ]
     workings: list[Block] = [
-        facts_of([("REML criterion", numbers.fixed(model.reml_criterion, 3))]),
+        Facts([("REML criterion", numbers.fixed(model.reml_criterion, 3))]),
         *(grid_of(table, f"Random effects of {n}") for n, table in model.random_effects.items()),
     ]
-    return general.layout(model, [_variances(model)], facts, Workings(workings))
+    return general.layout(model, [_variances(model)], facts, workings)
 
 
 def _variances(model: MixedModel) -> Grid:
@@ -31,7 +31,7 @@ def _variances(model: MixedModel) -> Grid:
     }
     if model.icc is not None:
         columns["share"] = [numbers.share(variance / sum(variances)) for variance in variances]
-    return Grid(list(columns), list(zip(*columns.values(), strict=True)), "Variance components")
+    return grid_of(columns, "Variance components")
 
 
 def _icc_text(model: MixedModel) -> str:

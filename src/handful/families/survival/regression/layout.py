@@ -7,10 +7,8 @@ from handful.render.results.layout import results_grid
 
 
 def layout(model: EventModel) -> Layout:
-    heading, coefficients, *rest = generic.layout(model)
     if not isinstance(model, LifetimeModel):
-        return [heading, coefficients, *rest]
+        return generic.layout(model)
     found = model.quantiles
     caption = f"{found.title} (B10 has 10% below it)" if "B10" in str(found.names) else found.title
-    table: Layout = [results_grid(found, caption), Paragraph(found.remark)]
-    return [heading, coefficients, *rest[:2], *table, *rest[2:]]
+    return generic.layout(model, [results_grid(found, caption), Paragraph(found.remark)])

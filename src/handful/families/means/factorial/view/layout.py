@@ -11,15 +11,14 @@ from handful.families.means.factorial.view.wording import subjects_text
 from handful.render import numbers, opinions
 from handful.render.blocks import (
     Block,
+    Facts,
     Grid,
     Heading,
     Layout,
     Notes,
     Workings,
-    facts_of,
-    filled_columns,
     grid_of,
-    more_rows,
+    grid_of_rows,
     row_limit,
 )
 from handful.render.result import layout as generic
@@ -39,18 +38,17 @@ def layout(result: Result) -> Layout:
         design.layout.covariates or result.measure == "ratio"
     ) and design.displayed is design
     table = _terms_grid(terms)
-    workings = [_squares_grid(terms), facts_of(generic.detail_facts(result))]
+    workings = [_squares_grid(terms), Facts(generic.detail_facts(result))]
     return [
         Heading(f"{result.title}: {result.method_title}"),
-        facts_of([*answer, *sizes]),
+        Facts([*answer, *sizes]),
         *([] if single else [table]),
         opinions.line(second, result.quantity),
         grid_of(result.overview, name="Descriptive statistics"),
         *([results_grid(result.means, result.means.title)] if modelled else []),
         *([results_grid(parts, parts.title)] if parts else []),
-        more_rows(len(parts or ()) - MAX_ROWS),
         Workings([table, *workings] if single else workings),
-        facts_of([*_design_facts(design), *_computed(result, terms), ("Assumes", result.assumes)]),
+        Facts([*_design_facts(design), *_computed(result, terms), ("Assumes", result.assumes)]),
         Notes(list(dict.fromkeys((*result.notes, *opinions.notes(second))))),
     ]
 
@@ -68,10 +66,10 @@ def _second_opinions(terms: Results) -> opinions.Opinions:
 
 def _terms_grid(terms: Results) -> Grid:
     if any(term.estimate is not None for term in terms.values()):
-        return results_grid(terms)._replace(name="Effects")
-    columns = filled_columns([{"": name, **_cells(term)} for name, term in terms.items()])
-    rows = list(zip(*map(numbers.column, columns.values()), strict=True))
-    return Grid(list(columns), rows[: row_limit(4 * MAX_ROWS)], name="Tests of terms")
+        return results_grid(terms, name="Effects")
+    rows = [{"": name, **_cells(term)} for name, term in terms.items()]
+    shown = rows[: row_limit(4 * MAX_ROWS)]
+    return grid_of_rows(shown, name="Tests of terms")._replace(hidden=len(rows) - len(shown))
 
 
 def _degrees(df: float | None) -> float | None:
@@ -104,7 +102,7 @@ def _squares_grid(terms: Results) -> Block:
         for name, term in terms.items()
         if isinstance(line := term.record, Squares)
     ]
-    return grid_of(filled_columns(rows), "Analysis of variance")
+    return grid_of_rows(rows, "Analysis of variance")
 
 
 def _design_facts(design: Factorial) -> list[tuple[str, str]]:
