@@ -129,7 +129,7 @@ def _covariance(
     """
     z = fisher_z(points.r)
     root = points.scale / np.cosh(z)
-    unexplained = _jackknife_error(scales) ** 2 - (points.r * min(pearson_error(points.n), 1)) ** 2
+    unexplained = jackknife_error(scales) ** 2 - (points.r * min(pearson_error(points.n), 1)) ** 2
     log_error = np.maximum(unexplained, 1 / (points.n - 2)) ** 0.5
 
     def score(at: Numbers) -> Numbers:
@@ -193,11 +193,11 @@ def concordance_sd(x_ties: Integers, y_ties: Integers) -> float:
 
 def z_error_of(r: Numbers, left_out: Floats) -> Numbers:
     """By the delta method from the jackknife of r: z is infinite if the other rows form a line."""
-    error = _jackknife_error(left_out) * np.cosh(fisher_z(r)) ** 2
+    error = jackknife_error(left_out) * np.cosh(fisher_z(r)) ** 2
     return np.maximum(error, pearson_error(left_out.shape[-1]))
 
 
-def _jackknife_error(values: Floats) -> Numbers:
+def jackknife_error(values: Floats) -> Numbers:
     return ((values.shape[-1] - 1) * values.var(axis=-1)) ** 0.5
 
 

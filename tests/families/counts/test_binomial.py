@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import handful as hf
+from handful.core.options import Options
 from handful.exact.counts import binomial
 
 RULES = ["central", "mid-p", "likelihood", "blaker"]
@@ -35,22 +37,17 @@ def test_pvalues_match_enumeration_in_fractions(rule, null):
 
 
 @pytest.mark.parametrize(
-    ("interval", "successes", "n", "expected"),
+    ("method", "successes", "n", "expected"),
     [
-        (binomial.clopper_pearson_interval, 7, 10, (0.347547, 0.933260)),  # binom.test(7, 10)
-        (binomial.clopper_pearson_interval, 0, 12, (0, 0.264648)),  # binom.test(0, 12)
-        (binomial.wilson_interval, 7, 10, (0.396778, 0.892209)),  # prop.test(7, 10, correct=F)
-        (binomial.wilson_interval, 0, 12, (0, 0.242494)),  # prop.test(0, 12, correct=F)
-        (
-            binomial.wald_interval,
-            70,
-            100,
-            (0.610183, 0.789817),
-        ),  # .7 + c(-1,1)*1.959964*sqrt(.0021)
+        ("clopper-pearson", 7, 10, (0.347547, 0.933260)),  # binom.test(7, 10)
+        ("clopper-pearson", 0, 12, (0, 0.264648)),  # binom.test(0, 12)
+        ("wilson", 7, 10, (0.396778, 0.892209)),  # prop.test(7, 10, correct=F)
+        ("wilson", 0, 12, (0, 0.242494)),  # prop.test(0, 12, correct=F)
+        ("wald", 70, 100, (0.610183, 0.789817)),  # .7 + c(-1,1)*1.959964*sqrt(.0021)
     ],
 )
-def test_intervals_match_r(interval, successes, n, expected):
-    assert interval(successes, n) == pytest.approx(expected, abs=1e-6)
+def test_intervals_match_r(method, successes, n, expected):
+    assert hf.proportion(successes, n, method=method).interval == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -70,7 +67,7 @@ def test_interval_is_the_hull_of_unrejected_proportions(rule, n, share, level):
 @pytest.mark.parametrize("n", range(1, 16))
 def test_blaker_never_undercovers_or_exceeds_its_level(n):
     counts = np.arange(n + 1)
-    limits = np.array([binomial.exact_interval(k, n, 0.95, "blaker", "two-sided") for k in counts])
+    limits = np.array([binomial.exact_interval(k, n, 0.95, "blaker") for k in counts])
     # Coverage is least just outside a limit.
     rates = np.r_[limits.ravel() - 1e-9, limits.ravel() + 1e-9, 0.5]
     for rate in rates[(rates > 0) & (rates < 1)]:
@@ -85,7 +82,7 @@ def test_huge_counts_match_beta_quantiles(successes):
     n = 10**9
     high = stats.beta.ppf(0.975, successes + 1, n - successes)
     assert binomial.clopper_pearson_interval(successes, n)[1] == pytest.approx(high, rel=1e-7)
-    _, upper = binomial.exact_interval(successes, n, 0.95, "blaker", "two-sided")
+    _, upper = binomial.exact_interval(successes, n, 0.95, "blaker")
     assert successes / n < upper <= high * (1 + 1e-7)
 
 
@@ -93,4 +90,6 @@ def test_huge_counts_match_beta_quantiles(successes):
     ("alternative", "expected"), [("two-sided", (2, 8)), ("greater", (0, 8)), ("less", (2, 10))]
 )
 def test_counts_that_a_fair_coin_allows(alternative, expected):
-    assert binomial.acceptance_counts(10, 0.5, 0.95, "blaker", alternative) == expected
+    assert (
+        binomial.acceptance_counts(10, 0.5, "blaker", Options(alternative=alternative)) == expected
+    )

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 from statsmodels.stats.contingency_tables import StratifiedTable
 
+from handful.core.options import Options
 from handful.exact.counts.conditional import Strata
 from handful.exact.counts.fourfold import Fourfold
 from handful.exact.counts.homogeneity import zelen_pvalue
 from handful.families.counts.formulas import contingency
 from handful.families.counts.formulas.melded import melded_interval, melded_pvalue
-from handful.families.counts.methods.random_tables import simulated_zelen_pvalue
+from handful.families.counts.methods.random_tables import ZelenProblem
+from handful.resampling.permutation.driver import permutation_test
 
 RULES = ["central", "mid-p", "likelihood"]
 CELLS = st.lists(st.integers(0, 5), min_size=4, max_size=4).map(lambda c: np.reshape(c, (2, 2)))
@@ -58,7 +60,7 @@ def test_pvalue_matches_enumeration_in_fractions(rule, tables, ratio):
 @given(tables=stacks(1, 3), scale=st.sampled_from([1, 1, 7, 400]))
 def test_interval_is_the_hull_of_unrejected_odds_ratios(rule, tables, scale):
     family = Strata(tables * scale)
-    estimate, (low, high) = family.estimate_and_interval(0.95, rule, "two-sided")
+    estimate, low, high = family.estimate_and_interval(rule, Options())[:3]
     assert low <= estimate <= high
     for limit, outward in ((low, -1), (high, 1)):
         if math.isfinite(limit):
@@ -73,7 +75,8 @@ def test_zelen_matches_enumeration(tables):
     ways = {cells: count for cells, count in every_stack(tables) if sum(cells) == sum(seen)}
     expected = sum(count for count in ways.values() if count <= ways[seen]) / sum(ways.values())
     assert zelen_pvalue(tables) == pytest.approx(expected, rel=1e-10)
-    assert simulated_zelen_pvalue(tables, 9_999, 1) == pytest.approx(expected, abs=0.02)
+    drawn = permutation_test(ZelenProblem(tables), Options(exact=False, n_resamples=9_999, seed=1))
+    assert drawn.pvalue == pytest.approx(expected, abs=0.02)
 
 
 @given(tables=stacks(2, 5))
@@ -100,7 +103,7 @@ def test_melded_tails_at_no_effect_are_fishers(measure, table, scale):
 @pytest.mark.parametrize("table", [(6, 10, 2, 14), (9, 9, 1, 4), (12, 10**6, 0, 10**6)])
 def test_melded_limit_matches_adaptive_integration(table):
     x1, n1, x2, n2 = table
-    low, _ = melded_interval(Fourfold(*table), "difference", 0.95, "two-sided")
+    low = melded_interval(Fourfold(*table), "difference", Options()).low
     first, second = stats.beta(x1, n1 - x1 + 1), stats.beta(x2 + 1, n2 - x2)
     tail, _ = integrate.quad(lambda u: first.cdf(second.ppf(u) + low), 0, 1, epsabs=1e-7)
     assert tail == pytest.approx(0.025, abs=2e-6)

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
+from handful.core.options import Options
 from handful.exact.counts.fourfold import SCORES, Fourfold, working_bound
 from handful.exact.counts.unconditional import barnard_interval, barnard_pvalue, boschloo_pvalue
 
@@ -113,7 +114,9 @@ def test_barnard_against_any_null_matches_a_plain_search(measure, table, effect)
 @pytest.mark.parametrize("measure", SCORES)
 @given(table=fourfolds(30), side=st.sampled_from(SIDES), level=st.sampled_from([0.8, 0.95, 0.99]))
 def test_interval_is_the_hull_of_unrejected_effects(measure, table, side, level):
-    low, high = barnard_interval(table, measure, level, side)
+    ends = barnard_interval(table, measure, Options(None, side, level))[1:3]
+    with np.errstate(divide="ignore"):
+        low, high = ends if measure == "difference" else np.log(ends).clip(-90, 90)
 
     def kept(effect):
         return barnard_pvalue(table, measure, effect, side) > 1 - level

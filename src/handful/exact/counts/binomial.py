@@ -1,6 +1,6 @@
 """Tests and intervals for one proportion: `successes` out of `n` independent trials.
 
-Each interval returns (low, high). A one-sided interval runs to 0 or to 1.
+A one-sided interval runs to 0 or to 1.
 """
 
 import math
@@ -9,9 +9,13 @@ from dataclasses import dataclass
 
 from scipy import special
 
+from handful.core.method import Inference
+from handful.core.options import Options
 from handful.core.types import Alternative
 from handful.exact.counts import discrete
 from handful.exact.counts.discrete import Rule
+from handful.numerics.inference import critical_value, one_sided, t_inference, tail_share
+from handful.numerics.intervals import clipped
 
 
 @dataclass(frozen=True)
@@ -44,86 +48,71 @@ def exact_pvalue(
 
 
 def exact_interval(
-    successes: int,
-    n: int,
-    confidence_level: float,
-    rule: Rule,
-    alternative: Alternative = "two-sided",
+    successes: int, n: int, confidence_level: float, rule: Rule
 ) -> tuple[float, float]:
     """The least and greatest proportions that `exact_pvalue` does not reject."""
-    low, high = discrete.interval(Binomial(n), successes, confidence_level, rule, alternative)
+    low, high = discrete.interval(Binomial(n), successes, confidence_level, rule, "two-sided")
     return float(special.expit(low)), float(special.expit(high))
 
 
 def clopper_pearson_interval(
-    successes: int, n: int, confidence_level: float = 0.95, alternative: Alternative = "two-sided"
+    successes: int, n: int, confidence_level: float = 0.95
 ) -> tuple[float, float]:
     """Misses on each side at most half as often as the confidence level allows."""
-    return exact_interval(successes, n, confidence_level, "central", alternative)
+    return exact_interval(successes, n, confidence_level, "central")
 
 
-def wilson_interval(
-    successes: int,
-    n: int,
-    confidence_level: float = 0.95,
-    alternative: Alternative = "two-sided",
-    correction: float = 0.0,
-) -> tuple[float, float]:
+def wilson_interval(successes: int, n: int, options: Options, correction: float = 0.0) -> Inference:
     """The proportions that the score test does not reject; Yates's `correction` is 0.5."""
-    z = normal_multiplier(confidence_level, alternative)
+    if options.tail is None:
+        return Inference(successes / n)
+    z = float(critical_value(None, options.tail))
 
     def lower(observed: int) -> float:
         count = max(observed - correction, 0)
         margin = z * math.sqrt(count * (n - count) / n + z * z / 4)
         return (count + z * z / 2 - margin) / (n + z * z) if count or z < 0 else 0.0
 
-    return _clipped(lower(successes), 1 - lower(n - successes), alternative)
+    ends = one_sided(lower(successes), 1 - lower(n - successes), options.alternative)
+    return clipped(Inference(successes / n, *ends), 0.0, 1.0)
 
 
-def wald_interval(
-    successes: int, n: int, confidence_level: float = 0.95, alternative: Alternative = "two-sided"
-) -> tuple[float, float]:
+def wald_interval(successes: int, n: int, options: Options) -> Inference:
     """The estimate plus or minus z standard errors. It has no width at 0 or n successes."""
-    share = successes / n
-    margin = normal_multiplier(confidence_level, alternative) * math.sqrt(share * (1 - share) / n)
-    return _clipped(share - margin, share + margin, alternative)
+    share, side, level = successes / n, options.alternative, options.confidence_level
+    error = math.sqrt(share * (1 - share) / n)
+    return clipped(t_inference(share, error, None, None, side, level), 0.0, 1.0)
 
 
-def score_statistic(successes: int, n: int, null: float) -> float:
+def score_statistic(successes: int, n: int, null: float, correction: float = 0.0) -> float:
     """The z statistic, with the variance that the null implies."""
-    return (successes - n * null) / math.sqrt(n * null * (1 - null))
+    gap = successes - n * null
+    return math.copysign(max(abs(gap) - correction, 0), gap) / math.sqrt(n * null * (1 - null))
 
 
-def acceptance_counts(
-    n: int, null: float, confidence_level: float, rule: Rule, alternative: Alternative = "two-sided"
-) -> tuple[int, int]:
+def acceptance_counts(n: int, null: float, rule: Rule, options: Options) -> tuple[int, int]:
     """The fewest and the most successes that `exact_pvalue` would not reject."""
 
-    def kept(count: int) -> bool:
-        return exact_pvalue(count, n, null, rule, alternative) > 1 - confidence_level
+    def pvalue(count: int) -> float:
+        return exact_pvalue(count, n, null, rule, options.alternative)
 
-    candidates = (0, math.floor(n * null), math.ceil(n * null), n)
-    centre = max(candidates, key=lambda count: exact_pvalue(count, n, null, rule, alternative))
+    def kept(count: int) -> bool:
+        return pvalue(count) > options.alpha
+
+    centre = max((0, math.floor(n * null), math.ceil(n * null), n), key=pvalue)
     fewest = bisect_left(range(centre), True, key=kept)
     return fewest, n - bisect_left(range(n, centre, -1), True, key=kept)
 
 
-def acceptance_shares(
-    n: int, null: float, confidence_level: float, alternative: Alternative = "two-sided"
-) -> tuple[float, float]:
+def acceptance_shares(n: int, null: float, options: Options) -> tuple[float, float]:
     """The least and greatest observed proportions that the score test would not reject."""
-    margin = normal_multiplier(confidence_level, alternative) * math.sqrt(null * (1 - null) / n)
+    side = options.alternative
+    z = float(critical_value(None, tail_share(1 - options.alpha, side)))
+    margin = z * math.sqrt(null * (1 - null) / n)
     low, high = max(null - margin, 0.0), min(null + margin, 1.0)
-    return 0.0 if alternative == "greater" else low, 1.0 if alternative == "less" else high
+    return 0.0 if side == "greater" else low, 1.0 if side == "less" else high
 
 
 def normal_multiplier(confidence_level: float, alternative: Alternative = "two-sided") -> float:
     """How many standard errors a normal interval reaches from its estimate."""
     return -float(special.ndtri((1 - confidence_level) / (2 if alternative == "two-sided" else 1)))
-
-
-def _clipped(low: float, high: float, alternative: Alternative) -> tuple[float, float]:
-    return (
-        0.0 if alternative == "less" else min(max(low, 0.0), 1.0),
-        1.0 if alternative == "greater" else min(max(high, 0.0), 1.0),
-    )

@@ -9,6 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
+from handful.core.method import Inference
+from handful.core.options import Options
 from handful.core.types import Alternative, Floats, Integers
 from handful.exact.counts import discrete
 from handful.exact.counts.discrete import FAR, Rule
@@ -33,35 +35,27 @@ class _Window:
     def chances(self, theta: float) -> Floats:
         if theta != self._latest[0]:
             logs = self._logs + theta * self._steps
-            chances = np.exp(logs - logs[logs.argmax()])
-            self._latest = theta, chances / np.add.reduce(chances)
+            chances = np.exp(logs - logs.max())
+            self._latest = theta, chances / chances.sum()
         return self._latest[1]
 
     def likeliest(self, count: int) -> float:
-        """The theta whose mean is `count`, by Newton's method within a shrinking bracket."""
-        offsets = self._steps - (count - self.low)
-        squares, theta, low, high = offsets * offsets, 0.0, -FAR, FAR
-        while high - low > 1e-14 * (1 + abs(theta)):
-            chances = self.chances(theta)
-            mean = float(chances.dot(offsets))
-            step = -mean / max(float(chances.dot(squares)) - mean * mean, 1e-100)
-            if abs(step) < 1e-8:  # the next would be its square
-                return theta + step
-            low, high = (low, theta) if mean > 0 else (theta, high)
-            theta = theta + step if low < theta + step < high else (low + high) / 2
-        return theta
+        """The theta whose mean is `count`."""
+        if count in (self.low, self.high):
+            return -math.inf if count == self.low else math.inf
+        shortfalls = count - self.low - self._steps
+        return find_root(lambda theta: float(self.chances(theta) @ shortfalls), -FAR, FAR)
 
     def at_most(self, count: int, theta: float) -> float:
-        return float(np.add.reduce(self.chances(theta)[: max(count - self.low + 1, 0)]))
+        return float(self.chances(theta)[: max(count - self.low + 1, 0)].sum())
 
     def at_least(self, count: int, theta: float) -> float:
-        return float(np.add.reduce(self.chances(theta)[max(count - self.low, 0) :]))
+        return float(self.chances(theta)[max(count - self.low, 0) :].sum())
 
 
 def informative(tables: Integers) -> Integers:
     """Those of a stack of tables that have cases in at least two rows and two columns."""
-    filled = tables > 0
-    rows, columns = (np.add.reduce(np.logical_or.reduce(filled, axis), 1) for axis in (2, 1))
+    rows, columns = (tables.any(axis=axis).sum(axis=1) for axis in (2, 1))
     chosen: Integers = tables[(rows > 1) & (columns > 1)]
     return chosen
 
@@ -74,7 +68,7 @@ class Strata:
         self.n1, self.n2, self.successes = a + b, c + d, a + c
         self.least = np.maximum(self.successes - self.n2, 0)
         self.most = np.minimum(self.successes, self.n1)
-        self.observed = int(np.add.reduce(a))
+        self.observed = int(a.sum())
 
     def fitted(self, theta: float) -> tuple[Floats, Floats]:
         """The first cells that give each table this log odds ratio, and their rough variances."""
@@ -116,21 +110,14 @@ class Strata:
             discrete.smallest_pvalue(window, 0.0, rule, alternative),
         )
 
-    def estimate_and_interval(
-        self, confidence_level: float | None, rule: Rule, alternative: Alternative
-    ) -> tuple[float | None, tuple[float, float] | None]:
+    def estimate_and_interval(self, rule: Rule, options: Options) -> Inference:
         """The conditional maximum-likelihood log odds ratio, and limits that invert the test."""
+        level, side = options.confidence_level, options.alternative
         if not len(self.n1):
-            return None, None if confidence_level is None else (-math.inf, math.inf)
-        window = self._window(self._near_estimate, _DEPTH_FOR_LIMITS)
-        if self.observed in (window.low, window.high):
-            estimate = -math.inf if self.observed == window.low else math.inf
-        else:
-            estimate = window.likeliest(self.observed)
-        if confidence_level is None:
-            return window.centre + estimate, None
-        low, high = discrete.interval(window, self.observed, confidence_level, rule, alternative)
-        return window.centre + estimate, (window.centre + low, window.centre + high)
+            return Inference(None) if level is None else Inference(None, -math.inf, math.inf)
+        window, count = self._window(self._near_estimate, _DEPTH_FOR_LIMITS), self.observed
+        ends = () if level is None else discrete.interval(window, count, level, rule, side)
+        return Inference(*(window.centre + theta for theta in (window.likeliest(count), *ends)))
 
     def likely_cells(self) -> tuple[Integers, list[Floats]]:
         """Near the estimate: where each table's first cell starts, and its log chances."""
@@ -139,7 +126,7 @@ class Strata:
     @cached_property
     def _near_estimate(self) -> float:
         """A finite log odds ratio under which the observed count is a likely one."""
-        aim = min(max(self.observed, sum(self.least.tolist()) + 0.5), sum(self.most.tolist()) - 0.5)
+        aim = min(max(self.observed, self.least.sum() + 0.5), self.most.sum() - 0.5)
         if len(self.n1) == 1:
             n1, n2, successes = self._margins(0)
             return math.log(aim * (n2 - successes + aim) / ((n1 - aim) * (successes - aim)))

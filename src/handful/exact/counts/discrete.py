@@ -25,6 +25,9 @@ Rule: TypeAlias = Literal["central", "mid-p", "likelihood", "blaker"]
 FAR = 120.0
 """No finite limit for a log odds or a log ratio lies further from zero than this."""
 
+UNBOUNDED = 2**52
+"""The `high` of a count that has no limit. No mean that is tested comes near."""
+
 _TIE = 1e-10  # chances this close, relatively, differ only by rounding
 
 

@@ -10,7 +10,8 @@ import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
-from handful.core.types import Alternative
+from handful.core.method import Inference
+from handful.core.options import Options
 
 Measure: TypeAlias = Literal["difference", "risk-ratio", "odds-ratio"]
 
@@ -126,14 +127,19 @@ def working_bound(measure: Measure) -> float:
     return 1.0 if measure == "difference" else 90.0
 
 
-def both_limits(
-    lower: Callable[[Fourfold], float], table: Fourfold, measure: Measure, alternative: Alternative
-) -> tuple[float, float]:
-    """An interval from a rule for the lower limit, which gives the upper when groups swap."""
-    return (
-        -working_bound(measure) if alternative == "less" else lower(table),
-        working_bound(measure) if alternative == "greater" else -lower(table.swapped()),
-    )
+def with_limits(
+    lower: Callable[[Fourfold, float], float], table: Fourfold, measure: Measure, options: Options
+) -> Inference:
+    """The sample's effect, with an interval if one is wanted.
+
+    `lower(table, tail)` is the lower limit on the working scale. Swapped groups give the upper.
+    """
+    if (tail := options.tail) is None:
+        return Inference(table.effect(measure))
+    far, side = working_bound(measure), options.alternative
+    low = -far if side == "less" else lower(table, tail)
+    high = far if side == "greater" else -lower(table.swapped(), tail)
+    return Inference(table.effect(measure), from_working(low, measure), from_working(high, measure))
 
 
 def to_working(effect: float, measure: Measure) -> float:

@@ -11,11 +11,12 @@ import numpy as np
 from handful.core.types import Floats, Integers
 from handful.exact.counts.conditional import Strata
 
-TIE = 1e-8
+_TIE = 1e-8
 _MAX_STEPS = 400_000
+_BATCH = 8192
 
 
-def zelen_terms(tables: Integers) -> tuple[list[Floats], int, float]:
+def _terms(tables: Integers) -> tuple[list[Floats], int, float]:
     """Each table's log chances, the sum of the positions observed in them, and their log chance."""
     lows, logs = Strata(tables).likely_cells()
     cells = tables[:, 0, 0] - lows
@@ -28,7 +29,7 @@ def zelen_terms(tables: Integers) -> tuple[list[Floats], int, float]:
 
 def zelen_pvalue(tables: Integers) -> float | None:
     """The p-value, or None if there are too many stacks to count."""
-    logs, total, observed = zelen_terms(tables)
+    logs, total, observed = _terms(tables)
     # Each half's stacks are listed apart; the halves then meet on the sum of their cells.
     order = sorted(logs, key=len)
     if not (half := _stacks(order[::2], total)) or not (other := _stacks(order[1::2], total)):
@@ -39,10 +40,33 @@ def zelen_pvalue(tables: Integers) -> float | None:
         near = slice(*np.searchsorted(sums, [part, part + 1]))
         far = slice(*np.searchsorted(other_sums, [total - part, total - part + 1]))
         running = np.concatenate([[0.0], np.cumsum(other_masses[far])])
-        reached = np.searchsorted(other_log_chances[far], observed + TIE - log_chances[near])
+        reached = np.searchsorted(other_log_chances[far], observed + _TIE - log_chances[near])
         extreme += float(masses[near] @ running[reached])
         everything += float(masses[near].sum() * running[-1])
     return min(1.0, extreme / everything)
+
+
+def as_improbable(tables: Integers, random: np.random.Generator, draws: int) -> int:
+    """How many random stacks are no more probable than the observed one.
+
+    All strata are drawn but the widest, which takes up the slack. Accepting a draw in proportion
+    to the chance of that last cell gives the conditional law.
+    """
+    logs, total, observed = _terms(tables)
+    *others, widest = sorted(logs, key=lambda own: np.exp(own).sum())
+    ladders = [np.cumsum(np.exp(own)) for own in others]
+    extreme: list[bool] = []
+    while len(extreme) < draws:
+        last, log_chances = np.full(_BATCH, total), np.zeros(_BATCH)
+        for own, ladder in zip(others, ladders, strict=True):
+            cells = np.searchsorted(ladder, random.random(_BATCH) * ladder[-1])
+            last -= cells
+            log_chances += own[cells]
+        possible = (last >= 0) & (last < len(widest))
+        closing = widest[last[possible]]
+        accepted = random.random(len(closing)) < np.exp(closing)
+        extreme += (log_chances[possible] + closing <= observed + _TIE)[accepted].tolist()
+    return sum(extreme[:draws])
 
 
 def _stacks(logs: list[Floats], total: int) -> tuple[Integers, Floats, Floats] | None:
@@ -59,7 +83,7 @@ def _stacks(logs: list[Floats], total: int) -> tuple[Integers, Floats, Floats] |
         masses = np.outer(chances / chances.sum(), masses).ravel()
         order = np.lexsort((log_chances, sums))[: np.count_nonzero(sums <= total)]
         sums, log_chances = sums[order], log_chances[order]
-        new = (np.diff(sums, prepend=-1) > 0) | (np.diff(log_chances, prepend=0.0) > TIE / 1000)
+        new = (np.diff(sums, prepend=-1) > 0) | (np.diff(log_chances, prepend=0.0) > _TIE / 1000)
         starts = np.flatnonzero(new)
         sums, log_chances = sums[starts], log_chances[starts]
         masses = np.add.reduceat(masses[order], starts)

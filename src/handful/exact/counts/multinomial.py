@@ -11,7 +11,6 @@ from scipy import special
 
 from handful.core.types import Floats, Integers
 from handful.numerics.cost import HOPELESS, Cost
-from handful.numerics.draws import chunks
 from handful.numerics.grid import EPSILON
 
 _MAX_BITS = 200
@@ -43,12 +42,12 @@ def smallest_pvalue(n: int, shares: Floats) -> float:
     return float(np.sum(shares[shares <= shares.min() * (1 + 1e-12)] ** n))
 
 
-def as_improbable(counts: Integers, shares: Floats, n_resamples: int, seed: int) -> int:
+def as_improbable(counts: Integers, shares: Floats, random: np.random.Generator, draws: int) -> int:
     """How many random outcomes are no more probable than the observed one."""
-    n, limit, random = int(counts.sum()), _limit(counts, shares), np.random.default_rng(seed)
+    n, limit = int(counts.sum()), _limit(counts, shares)
     shares = np.sort(shares)  # so that the order of the categories changes nothing
-    drawn = (random.multinomial(n, shares, len(part)) for part in chunks(n_resamples, len(shares)))
-    return sum(int((_log_poisson(each, n * shares).sum(axis=1) <= limit).sum()) for each in drawn)
+    drawn = random.multinomial(n, shares, draws)
+    return int(np.count_nonzero(_log_poisson(drawn, n * shares).sum(axis=1) <= limit))
 
 
 def _log_poisson(count: Integers | int, mean: Floats | int) -> Floats:

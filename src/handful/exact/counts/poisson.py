@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from scipy import special
 
+from handful.exact.counts.discrete import UNBOUNDED
+
 
 @dataclass(frozen=True)
 class Poisson:
     """The distributions of a count, by the logarithm of its mean."""
 
     low: int = 0
-    high: int = 2**52  # no mean that is tested comes near
+    high: int = UNBOUNDED
 
     def log_weight(self, count: int) -> float:
         return -math.lgamma(count + 1)

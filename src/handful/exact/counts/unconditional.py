@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from handful.core.method import Inference
+from handful.core.options import Options
 from handful.core.types import Alternative, Floats, Integers
-from handful.exact.counts.fourfold import SCORES, Fourfold, Measure, both_limits, working_bound
+from handful.exact.counts.fourfold import SCORES, Fourfold, Measure, with_limits, working_bound
 from handful.numerics.cost import Cost
 
 _TIE = 1e-11
@@ -42,20 +44,18 @@ def barnard_pvalue(
     return min(1.0, test.largest_chance(region.under, region.over, effect))
 
 
-def barnard_interval(
-    table: Fourfold, measure: Measure, confidence_level: float, alternative: Alternative
-) -> tuple[float, float]:
+def barnard_interval(table: Fourfold, measure: Measure, options: Options) -> Inference:
     """The least and greatest effects that Barnard's test does not reject (Agresti and Min)."""
 
-    def lower(table: Fourfold) -> float:
-        test = _ScoreTest(table, measure, alternative == "two-sided")
-        limit = test.lower_limit(1 - confidence_level)
+    def lower(table: Fourfold, tail: float) -> float:
+        test = _ScoreTest(table, measure, options.alternative == "two-sided")
+        limit = test.lower_limit(2 * tail if test.two_sided else tail)
         # Many tables tie at no effect, so p may jump there; the search stops a hair short.
         return (
             0.0 if -2e-9 < limit < 0 and abs(test.score(limit) - test.score(0.0)) < 1e-8 else limit
         )
 
-    return both_limits(lower, table, measure, alternative)
+    return with_limits(lower, table, measure, options)
 
 
 def boschloo_pvalue(table: Fourfold, alternative: Alternative = "two-sided") -> float:

@@ -1,6 +1,9 @@
 """Intraclass correlations from a two-way analysis of variance (McGraw & Wong 1996)."""
 
 import math
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +16,10 @@ from handful.core.results import Results
 from handful.core.types import Floats, Numbers
 from handful.families.agreement.design import Ratings
 from handful.families.agreement.options import AgreementOptions, IccForm
+from handful.numerics.correlation import jackknife_error
 from handful.numerics.grid import EPSILON
-from handful.numerics.inference import doubled_tail, t_inference, tail_share
+from handful.numerics.inference import doubled_tail, t_test
+from handful.numerics.intervals import rescaled
 
 FORMS: dict[IccForm, tuple[int, str]] = {
     "absolute": (2, "absolute agreement"),
@@ -76,13 +81,15 @@ def by_f(design: Ratings, options: AgreementOptions) -> Finding:
     chosen, average = options.form or "absolute", bool(options.average)
     k, level = squares.k, options.confidence_level
     plain = AgreementOptions(confidence_level=level)
-    parts = {
-        name: Result.of(found, title=name, quantity="ICC", confidence_level=level, n=design.n)
-        for mean in (False, True)
-        for form in FORMS
-        for name in [name_of(form, mean, k)]
-        for found in [as_finding(Inference(*_f_inference(squares, form, mean, plain)[:3]))]
-    }
+    parts = {}
+    for mean, form in product((False, True), FORMS):
+        name, each = (
+            name_of(form, mean, k),
+            Inference(*_f_inference(squares, form, mean, plain)[:3]),
+        )
+        parts[name] = Result.of(
+            as_finding(each), title=name, quantity="ICC", confidence_level=level, n=design.n
+        )
     found = _f_inference(squares, chosen, average, options)
     error = squares.within(chosen)[0] + squares.rater_term(chosen) / k
     return as_finding(
@@ -101,9 +108,6 @@ def by_f(design: Ratings, options: AgreementOptions) -> Finding:
 def _f_inference(
     squares: MeanSquares, form: IccForm, average: bool, options: AgreementOptions
 ) -> Inference:
-    def shown(icc: float) -> float:
-        return _of_average(icc, squares.k) if average else icc
-
     df, between = squares.within(form)[1], squares.n - 1
     estimate, side = float(squares.single(form)), options.alternative
     if estimate >= 1:
@@ -111,17 +115,17 @@ def _f_inference(
     # Satterthwaite's df are meant for positive weights; a negative estimate can take them to 0.
     blended = max(squares.expected(form, estimate)[1], squares.k - 1)
     low = high = None
-    if options.confidence_level is not None:
-        tail = tail_share(options.confidence_level, side)
-        quantiles = special.fdtri(between, blended, [1 - tail, tail])
-        low, high = (shown(float(squares.single(form, f))) for f in quantiles)
+    if options.tail:
+        quantiles = special.fdtri(between, blended, [1 - options.tail, options.tail])
+        low, high = (float(squares.single(form, f)) for f in quantiles)
         low, high = -math.inf if side == "less" else low, 1.0 if side == "greater" else high
     null = _single_null(options, squares.k, average)
     expected, df = squares.expected(form, null)[0], blended if null else df
     f = squares.subjects / expected if expected else math.inf
     above, below = special.fdtrc(between, df, f), special.fdtr(between, df, f)
     pvalue = above if options.null is None else doubled_tail(above, below, side)
-    return Inference(shown(estimate), low, high, pvalue, f, (between, df))
+    found = Inference(estimate, low, high, pvalue, f, (between, df))
+    return rescaled(found, partial(_of_average, squares.k)) if average else found
 
 
 def by_jackknife(design: Ratings, options: AgreementOptions) -> Finding:
@@ -131,22 +135,15 @@ def by_jackknife(design: Ratings, options: AgreementOptions) -> Finding:
     form, average, k = options.form or "absolute", bool(options.average), squares.k
     with np.errstate(all="ignore"):
         z, left_out = (_fisher_z(s.single(form), k) for s in (squares, _without_each(design)))
-        error = math.sqrt((design.n - 1) * left_out.var())
+        error = jackknife_error(left_out)
     if not (math.isfinite(z) and error > 0):
         raise HandfulError("These ratings vary too little for the jackknife. Leave out `method`.")
     null = float(_fisher_z(_single_null(options, k, average), k))
-    side, level = options.alternative, options.confidence_level
-    found = t_inference(z, error, design.n - 1, null, side, level)
+    found = t_test(z, error, design.n - 1, replace(options, null=null))
     if options.null is None:
         found = found._replace(pvalue=special.stdtr(design.n - 1, -found.statistic))
-
-    def shown(z: float | None) -> float | None:
-        if z is None:
-            return None
-        icc = 1 - k / (math.exp(min(2 * z, 700)) + k - 1)
-        return _of_average(icc, k) if average else icc
-
-    found = found._replace(estimate=shown(z), low=shown(found.low), high=shown(found.high))
+    found = rescaled(found, lambda z: 1 - k / (math.exp(min(2 * z, 700)) + k - 1))
+    found = rescaled(found, partial(_of_average, k)) if average else found
     return as_finding(found, "t", quantity=name_of(form, average, k))
 
 
@@ -154,7 +151,7 @@ def _fisher_z(icc: Numbers, k: int) -> Numbers:
     return np.log(np.divide(1 + (k - 1) * icc, 1 - icc)) / 2
 
 
-def _of_average(icc: float, k: int) -> float:
+def _of_average(k: int, icc: float) -> float:
     """The Spearman-Brown formula, which falls without limit as the ICC nears -1 / (k - 1)."""
     scale = 1 + (k - 1) * icc
     return k * icc / scale if scale > 1e-12 else -math.inf

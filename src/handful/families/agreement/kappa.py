@@ -16,11 +16,11 @@ from handful.core.notes import holding_null
 from handful.core.result import Finding
 from handful.core.types import Floats, Integers, Numbers
 from handful.data.labels import listing
-from handful.exact.counts.binomial import normal_multiplier
 from handful.families.agreement.design import Ratings
 from handful.families.agreement.options import AgreementOptions
 from handful.numerics.cost import Cost
-from handful.numerics.inference import t_pvalue, t_test
+from handful.numerics.inference import critical_value, t_test
+from handful.numerics.intervals import clipped, with_z_test
 from handful.numerics.roots import find_root
 from handful.numerics.tails import NullDistribution
 from handful.resampling.permutation.driver import Problem, permutation_test
@@ -83,18 +83,19 @@ class _Kappa:
 
 def score(design: Ratings, options: AgreementOptions) -> Finding:
     kappa, side = _kappa(design, options), options.alternative
-    low = high = z = pvalue = None
     if not _can_vary(kappa):
         return _finding(Inference(0.0), kappa, design, options)
-    if options.confidence_level is not None:
-        multiplier = normal_multiplier(options.confidence_level, side)
-        low = -1.0 if side == "less" else kappa.limit(multiplier, -1.0)
-        high = 1.0 if side == "greater" else kappa.limit(multiplier, 1.0)
+    found = Inference(kappa.estimate)
+    if options.tail:
+        critical = float(critical_value(None, options.tail))
+        low = -1.0 if side == "less" else kappa.limit(critical, -1.0)
+        high = 1.0 if side == "greater" else kappa.limit(critical, 1.0)
+        found = Inference(kappa.estimate, low, high)
     if options.null is not None:
         gap, error = kappa.estimate - options.null, math.sqrt(kappa.variance_at(options.null))
         z = gap / error if error else math.copysign(math.inf, gap) if gap else 0.0
-        pvalue = t_pvalue(z, None, side)
-    return _finding(Inference(kappa.estimate, low, high, pvalue, z), kappa, design, options)
+        found = with_z_test(found, z, side)
+    return _finding(found, kappa, design, options)
 
 
 def wald(design: Ratings, options: AgreementOptions) -> Finding:
@@ -105,9 +106,7 @@ def wald(design: Ratings, options: AgreementOptions) -> Finding:
             "With these ratings the Wald standard error is 0, as it is when agreement is perfect. "
             "Leave out `method`."
         )
-    found = t_test(kappa.estimate, error, None, options)
-    if found.low is not None:
-        found = found._replace(low=max(found.low, -1.0), high=min(found.high, 1.0))
+    found = clipped(t_test(kappa.estimate, error, None, options), -1.0, 1.0)
     return replace(_finding(found, kappa, design, options), standard_error=error)
 
 

@@ -13,10 +13,12 @@ from handful.core.method import Inference, as_finding
 from handful.core.options import Options
 from handful.core.result import Finding, Result
 from handful.core.results import Results
-from handful.core.types import Floats
+from handful.core.types import Alternative, Floats
 from handful.families.agreement.design import Ratings
 from handful.families.agreement.options import AgreementOptions
-from handful.numerics.inference import t_inference, t_pvalue, t_test
+from handful.numerics.correlation import centred_pair, with_t_test
+from handful.numerics.inference import t_inference, t_test
+from handful.numerics.intervals import rescaled
 from handful.numerics.means import Moments, moments, one_mean
 from handful.numerics.ranks import doubled_ranks
 from handful.numerics.tolerance import one_sided_factor
@@ -102,7 +104,7 @@ def limits(rule: Rule, ratio: bool, design: Ratings, options: AgreementOptions) 
         notes += _too_few(design.n, share, options)
     elif not ratio and not notes:
         notes += _grows_with_size(design, found)
-    bias, *ends = map(_unlogged, inferences) if ratio else inferences
+    bias, *ends = (rescaled(each, np.exp) for each in inferences) if ratio else inferences
     direction = design.joined("/" if ratio else "-")
     shared = {"confidence_level": options.confidence_level, "n": design.n, "direction": direction}
     parts = {
@@ -132,12 +134,6 @@ def _for_logs(design: Ratings, options: AgreementOptions) -> AgreementOptions:
     return replace(options, null=None if options.null is None else math.log(options.null))
 
 
-def _unlogged(found: Inference) -> Inference:
-    with np.errstate(over="ignore"):
-        estimate, low, high = (None if log is None else np.exp(log) for log in found[:3])
-    return found._replace(estimate=estimate, low=low, high=high)
-
-
 def _too_few(n: int, share: float, options: AgreementOptions) -> tuple[str, ...]:
     if options.confidence_level is None:
         return ()
@@ -154,17 +150,16 @@ def _grows_with_size(design: Ratings, found: Differences) -> tuple[str, ...]:
     sizes = doubled_ranks(design.x + design.y)
     if design.n < 10 or not np.ptp(sizes):
         return ()
-    for what, values in (
-        ("drift", found.values),
-        ("spread", abs(found.values - found.moments.mean)),
-    ):
-        ranks = doubled_ranks(values)
-        r = np.clip(np.corrcoef(sizes, ranks)[0, 1], -0.999999, 0.999999) if np.ptp(ranks) else 0
-        t = r * math.sqrt((design.n - 2) / (1 - r * r))
-        if t_pvalue(t, design.n - 2, "two-sided" if what == "drift" else "greater") < _CLEAR_TREND:
+    trends: list[tuple[str, Floats, Alternative]] = [
+        ("drift", found.values, "two-sided"),
+        ("spread out", abs(found.values - found.moments.mean), "greater"),
+    ]
+    for what, values, side in trends:
+        r = centred_pair(sizes / 2, doubled_ranks(values) / 2).r
+        if with_t_test(Inference(r), design.n, side).pvalue < _CLEAR_TREND:
             better = "ratio" if (design.values > 0).all() else "passing-bablok"
             return (
-                f"The differences {'drift' if what == 'drift' else 'spread out'} as the values "
-                f'grow, so one pair of limits does not suit them all. Try `measure="{better}"`.',
+                f"The differences {what} as the values grow, so one pair of limits does not suit "
+                f'them all. Try `measure="{better}"`.',
             )
     return ()

@@ -11,11 +11,17 @@ from handful.core.options import Options
 from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.types import Floats, Numbers
-from handful.exact.counts.binomial import normal_multiplier
 from handful.families.agreement.design import Ratings
 from handful.families.agreement.options import AgreementOptions
+from handful.numerics.correlation import jackknife_error
 from handful.numerics.grid import EPSILON, on_grid
-from handful.numerics.inference import doubled_tail, one_sided, t_inference, t_pvalue
+from handful.numerics.inference import (
+    critical_value,
+    doubled_tail,
+    one_sided,
+    t_pvalue,
+    t_test,
+)
 from handful.numerics.slopes import all_slopes, order_statistics
 from handful.resampling.quantiles import sign_quantile
 
@@ -56,16 +62,17 @@ def deming(jackknife: bool, design: Ratings, options: AgreementOptions) -> Findi
         with np.errstate(all="ignore"):
             slopes = _deming_slope(sums[:, None] - products * n / (n - 1), ratio)
             shifts = (slopes * x - y) * unit / (n - 1) - (slopes - slope) * x_mean
-            errors = [math.sqrt((n - 1) * each.var()) for each in (slopes, shifts)]
+            errors = [float(jackknife_error(each)) for each in (slopes, shifts)]
         if not all(0 < error < math.inf for error in errors):
             raise HandfulError('Without one subject there is no line. Use the method "analytical".')
     else:
         unexplained = ((y - xy / xx * x) ** 2).sum() / yy
         error = abs(slope) * math.sqrt(unexplained / (xy / xx * xy / yy) / (n - 2))
         errors = [error, error * math.hypot(x_mean, unit * math.sqrt(xx / n))]
-    level = options.confidence_level
-    found = t_inference(slope, errors[0], n - 2, options.null, options.alternative, level)
-    at_zero = t_inference(intercept, errors[1], n - 2, 0.0, "two-sided", level)
+    found = t_test(slope, errors[0], n - 2, options)
+    at_zero = t_test(
+        intercept, errors[1], n - 2, replace(options, null=0.0, alternative="two-sided")
+    )
     finding = _finding(found, at_zero, design, options)
     return replace(finding, standard_error=errors[0], procedure=said)
 
@@ -89,7 +96,7 @@ def passing_bablok(design: Ratings, options: AgreementOptions) -> Finding:
     slopes, centre = _shifted_slopes(design)
     n, side, level = design.n, options.alternative, options.confidence_level
     sd = math.sqrt(n * (n - 1) * (2 * n + 5) / 18)
-    reach = 0 if level is None else round(normal_multiplier(level, side) * sd) / 2
+    reach = round(critical_value(None, options.tail) * sd) / 2 if options.tail else 0
     slope, low, high = _at_places(slopes, [centre, centre - reach, centre + reach])
     if not math.isfinite(slope):
         raise HandfulError(f'"{design.x_name}" has too many tied values for a Passing-Bablok line.')
@@ -156,7 +163,7 @@ def _intercept(design: Ratings, slope: float) -> float:
 def _intercept_limits(
     design: Ratings, slopes: Floats, centre: float, sd: float, level: float
 ) -> tuple[float, float]:
-    reach = round(normal_multiplier(level) * sd) / 2
+    reach = round(critical_value(None, (1 - level) / 2) * sd) / 2
     limits = _at_places(slopes, [centre + reach, centre - reach])
     if design.x.min() >= 0:
         low, high = (_intercept(design, s) if math.isfinite(s) else -s for s in limits)

@@ -31,8 +31,7 @@ from handful.families.counts.methods.proportions import METHODS, with_allowed_ou
 def _finish(question: Question[Any], finding: Finding) -> Finding:
     if isinstance(question.design, Categories):
         return goodness_of_fit.with_each_share(question, finding)
-    finding = with_allowed_outcomes(question.method, question.design, question.options, finding)
-    return with_margin(question, finding)
+    return with_margin(question, with_allowed_outcomes(question, finding))
 
 
 _NULL = Ask(

@@ -11,14 +11,14 @@ from handful.core.notes import holding_null
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Floats
-from handful.exact.counts.binomial import normal_multiplier
 from handful.exact.counts.fourfold import difference_score
 from handful.exact.counts.two_rates import score_interval
 from handful.exact.counts.unconditional import barnard_cost, barnard_interval, barnard_pvalue
 from handful.exact.two_groups.subset_sums import tallied_by_size, tally_cost, tally_widths
 from handful.families.diagnosis.design import Cases
 from handful.numerics.cost import CEILING, Cost
-from handful.numerics.inference import t_inference, t_pvalue
+from handful.numerics.inference import critical_value, one_sided, t_test
+from handful.numerics.intervals import clipped, rescaled, with_z_test
 from handful.numerics.roots import find_root
 from handful.numerics.tails import NullDistribution
 from handful.resampling.permutation.driver import Problem, permutation_test
@@ -35,8 +35,7 @@ def area_of(design: Cases) -> float:
 
 def newcombe(design: Cases, options: Options) -> Finding:
     """The areas that lie within z of their own standard errors from the estimate."""
-    null = _checked_null(options)
-    area, side, level = area_of(design), options.alternative, options.confidence_level
+    area, null, side = area_of(design), _checked_null(options), options.alternative
     diseased, healthy = design.sizes
 
     def error(at: float) -> float:
@@ -47,35 +46,32 @@ def newcombe(design: Cases, options: Options) -> Finding:
         ends = (0.0, min(area, 1 - 1e-12)) if z >= 0 else (max(area, 1e-12), 1.0)
         return find_root(lambda at: area - at - z * error(at), *ends)
 
-    low = high = None
-    if level is not None:
-        z = normal_multiplier(level, side)
-        low = 0.0 if side == "less" else lower(area, z)
-        high = 1.0 if side == "greater" else 1 - lower(1 - area, z)
-    statistic = (area - null) / error(null)
-    return as_finding(Inference(area, low, high, t_pvalue(statistic, None, side), statistic), "z")
+    found = Inference(area)
+    if options.tail:
+        z = float(critical_value(None, options.tail))
+        found = Inference(area, *one_sided(lower(area, z), 1 - lower(1 - area, z), side))
+    return as_finding(with_z_test(clipped(found, 0.0, 1.0), (area - null) / error(null), side), "z")
 
 
 def mee(design: Cases, options: Options) -> Finding:
-    """A yes/no test's area is half of 1 plus the difference between its two rates of positives."""
-    table, side, level = design.counts_at(1.0), options.alternative, options.confidence_level
+    table = design.counts_at(1.0)
     z = difference_score(*table, 2 * _checked_null(options) - 1, 0.0)
-    limits = None if level is None else score_interval(table, "difference", level, side)
-    return as_finding(_as_area(design, limits, t_pvalue(z, None, side))._replace(statistic=z), "z")
+    found = rescaled(score_interval(table, "difference", options), _as_area)
+    return as_finding(with_z_test(found, z, options.alternative), "z")
 
 
 def barnard(design: Cases, options: Options) -> Finding:
-    table, side, level = design.counts_at(1.0), options.alternative, options.confidence_level
-    if not barnard_cost(table, level is not None).within(CEILING):
+    table, side = design.counts_at(1.0), options.alternative
+    if not barnard_cost(table, options.tail is not None).within(CEILING):
         raise HandfulError('There are too many cases for Barnard\'s test. Use the method "score".')
     pvalue = barnard_pvalue(table, "difference", 2 * _checked_null(options) - 1, side)
-    limits = None if level is None else barnard_interval(table, "difference", level, side)
-    return as_finding(_as_area(design, limits, pvalue), computation="exact")
+    found = rescaled(barnard_interval(table, "difference", options), _as_area)
+    return as_finding(found._replace(pvalue=pvalue), computation="exact")
 
 
-def _as_area(design: Cases, limits: tuple[float, float] | None, pvalue: float) -> Inference:
-    low, high = (None, None) if limits is None else ((1 + limit) / 2 for limit in limits)
-    return Inference(area_of(design), low, high, pvalue)
+def _as_area(difference: float) -> float:
+    """A yes/no test's area, from the difference between its two rates of positives."""
+    return (1 + difference) / 2
 
 
 def delong(design: Cases, options: Options) -> Finding:
@@ -91,11 +87,9 @@ def delong(design: Cases, options: Options) -> Finding:
             f"With an area of {area:g} here, DeLong's standard error is 0, and its interval would "
             "have no width. Leave out `method`."
         )
-    asked = _checked_null(options), options.alternative, options.confidence_level
-    found = t_inference(area, math.sqrt(variance), None, *asked)
-    if found.low is not None:
-        found = found._replace(low=np.clip(found.low, 0, 1), high=np.clip(found.high, 0, 1))
-    return as_finding(found, "z", standard_error=math.sqrt(variance))
+    error = math.sqrt(variance)
+    found = t_test(area, error, None, replace(options, null=_checked_null(options)))
+    return as_finding(clipped(found, 0.0, 1.0), "z", standard_error=error)
 
 
 def permutation(design: Cases, options: Options) -> Finding:

@@ -2,19 +2,23 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from handful.core.design import Columns
+from handful.core.method import Inference, as_finding
+from handful.core.options import Options
 from handful.core.question import Question
-from handful.core.result import Finding, Interval, Result
+from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.types import Integers
 from handful.exact.counts.binomial import clopper_pearson_interval
-from handful.exact.counts.fourfold import Fourfold, from_working
+from handful.exact.counts.fourfold import Fourfold
 from handful.exact.counts.two_rates import score_interval
 from handful.families.diagnosis.design import YES_NO, Cases, DiagnosisOptions, ScoreTally
+from handful.numerics.intervals import rescaled
 from handful.numerics.ranks import rounding_noise
 
 _HELD_OUT = (
@@ -49,9 +53,6 @@ def with_accuracy(question: Question[Cases], finding: Finding) -> Finding:
     if (found := _accuracy(design, options.cutoff)) is None:
         return finding
     (true, diseased, false, healthy), chosen = found.counts, found.apparent is not None
-    parts = _parts(found.counts, options)
-    if found.apparent is not None:
-        parts = _spanning(parts, _parts(found.apparent, options))
     title = f"Positive if {found.rule}" + (", scored on held-out cases" if chosen else "")
     steps = [_HELD_OUT if chosen else "", _INTERVALS if options.confidence_level else ""]
     if options.prevalence is not None:
@@ -66,7 +67,7 @@ def with_accuracy(question: Question[Cases], finding: Finding) -> Finding:
     }
     return replace(
         finding,
-        parts=Results.of(parts, title=title),
+        parts=Results.of(_parts(found, options), title=title),
         details=details,
         record=found,
         procedure=(*finding.procedure, *filter(None, steps)),
@@ -140,54 +141,47 @@ def _held_out(tally: ScoreTally, diseased: int, healthy: int) -> int:
     return int(counts @ positive)
 
 
-def _parts(counts: Fourfold, options: DiagnosisOptions) -> dict[str, Result]:
-    (true, diseased, false, healthy), level = counts, options.confidence_level
-    found: dict[str, tuple[float | None, tuple[float, ...] | None, int]] = {}
-    for name, right, n in (
-        ("sensitivity", true, diseased),
-        ("specificity", healthy - false, healthy),
-    ):
-        found[name] = right / n, clopper_pearson_interval(right, n, level) if level else None, n
-    negatives = Fourfold(diseased - true, diseased, healthy - false, healthy)
-    predictive = {}
-    for side, table in (("positive", counts), ("negative", negatives)):
-        if (ratio := table.effect("risk-ratio")) is None:  # no case had this result
-            continue
-        logs = score_interval(table, "risk-ratio", level, "two-sided") if level else ()
-        ends = tuple(from_working(end, "risk-ratio") for end in logs)
-        found[f"{side} likelihood ratio"] = ratio, ends, diseased + healthy
-        if options.prevalence is not None:
-            value, *limits = (_predictive(r, options.prevalence, side) for r in (ratio, *ends))
-            predictive[f"{side} predictive value"] = (
-                value,
-                tuple(sorted(limits)),
-                diseased + healthy,
-            )
+def _parts(accuracy: Accuracy, options: DiagnosisOptions) -> dict[str, Result]:
+    (_, diseased, _, healthy), level = accuracy.counts, options.confidence_level
+    found = _measures(accuracy.counts, options)
+    # Held-out cases meet other cutoffs than the final one, so their intervals alone miss it.
+    apparent = _measures(accuracy.apparent, options) if accuracy.apparent and level else {}
+    for name in found.keys() & apparent.keys():
+        own, other = found[name], apparent[name]
+        found[name] = own._replace(low=min(own.low, other.low), high=max(own.high, other.high))
     return {
-        name: Result(
+        name: Result.of(
+            as_finding(inference),
             title=name,
             quantity=name.capitalize(),
-            estimate=estimate,
-            interval=Interval(*ends) if ends else None,
             confidence_level=level,
-            n=n,
+            n={"sensitivity": diseased, "specificity": healthy}.get(name, diseased + healthy),
         )
-        for name, (estimate, ends, n) in (found | predictive).items()
+        for name, inference in found.items()
     }
 
 
-def _spanning(held_out: dict[str, Result], apparent: dict[str, Result]) -> dict[str, Result]:
-    """Held-out cases meet other cutoffs than the final one, so their intervals alone miss it."""
-    widened = dict(held_out)
-    for name, other in apparent.items():
-        if name in held_out and (ends := held_out[name].interval) and other.interval:
-            both = Interval(min(ends.low, other.interval.low), max(ends.high, other.interval.high))
-            widened[name] = replace(held_out[name], interval=both)
-    return widened
+def _measures(counts: Fourfold, options: DiagnosisOptions) -> dict[str, Inference]:
+    (true, diseased, false, healthy), level = counts, options.confidence_level
+    rights = {"sensitivity": (true, diseased), "specificity": (healthy - false, healthy)}
+    found = {
+        name: Inference(right / n, *(clopper_pearson_interval(right, n, level) if level else ()))
+        for name, (right, n) in rights.items()
+    }
+    negatives = Fourfold(diseased - true, diseased, healthy - false, healthy)
+    ratio = partial(score_interval, measure="risk-ratio", options=Options(confidence_level=level))
+    found["positive likelihood ratio"] = ratio(counts)
+    found["negative likelihood ratio"] = ratio(negatives)
+    if (share := options.prevalence) is not None:
+        for side, table, prior in (
+            ("positive", counts, share),
+            ("negative", negatives.swapped(), 1 - share),
+        ):
+            found[f"{side} predictive value"] = rescaled(ratio(table), partial(_posterior, prior))
+    # A result that no case had has no ratio.
+    return {name: each for name, each in found.items() if each.estimate is not None}
 
 
-def _predictive(likelihood_ratio: float, prevalence: float, side: str) -> float:
-    odds = likelihood_ratio * prevalence / (1 - prevalence)
-    if side == "negative":
-        return 1 / (1 + odds)
+def _posterior(prior: float, likelihood_ratio: float) -> float:
+    odds = likelihood_ratio * prior / (1 - prior)
     return 1.0 if math.isinf(odds) else odds / (1 + odds)

@@ -14,7 +14,7 @@ from handful.core.method import Inference
 from handful.core.options import Options
 from handful.core.types import Floats, Numbers
 from handful.families.rates.design import Rates
-from handful.numerics.inference import critical_value, tail_share
+from handful.numerics.inference import critical_value, doubled_tail
 
 
 class Dispersion(NamedTuple):
@@ -89,11 +89,9 @@ def central(design: Rates, options: Options, dispersion: Dispersion | None = Non
         if options.null is not None:
             tails = np.maximum(curve.tails(options.null), 1e-300)  # t's tails are far heavier
             below, above = special.stdtr(df, special.ndtri(tails))
-            both = np.minimum(2 * np.minimum(below, above), 1.0)
-            pvalue = {"less": below, "greater": above}.get(options.alternative, both)
-        if options.confidence_level is not None:
-            tail = tail_share(options.confidence_level, options.alternative)
-            low, high = curve.limits(special.ndtr(-critical_value(df, tail)))
+            pvalue = doubled_tail(above, below, options.alternative)
+        if options.tail:
+            low, high = curve.limits(special.ndtr(-critical_value(df, options.tail)))
             low = np.where((count > 0) & (options.alternative != "less"), low, 0.0)
             high = np.where(options.alternative == "greater", np.inf, high)
     return Inference(None, low, high, pvalue)
@@ -109,10 +107,8 @@ class _Count(NamedTuple):
         return special.gammaincc(self.events + 1, mean), above
 
     def limits(self, tail: Numbers) -> tuple[Numbers, Numbers]:
-        low, high = (
-            special.gammaincinv(self.events, tail),
-            special.gammainccinv(self.events + 1, tail),
-        )
+        low = special.gammaincinv(self.events, tail)
+        high = special.gammainccinv(self.events + 1, tail)
         return low / self.exposure, high / self.exposure
 
 
@@ -128,10 +124,8 @@ class _Share(NamedTuple):
         return _at_least(self.other, self.own, 1 / odds), _at_least(self.own, self.other, odds)
 
     def limits(self, tail: Numbers) -> tuple[Numbers, Numbers]:
-        low, high = (
-            _least_odds(self.own, self.other, tail),
-            1 / _least_odds(self.other, self.own, tail),
-        )
+        low = _least_odds(self.own, self.other, tail)
+        high = 1 / _least_odds(self.other, self.own, tail)
         return low / self.exposure_ratio, high / self.exposure_ratio
 
 

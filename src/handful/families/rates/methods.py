@@ -7,26 +7,21 @@ from functools import partial
 from typing import Any
 
 from handful.core.errors import HandfulError
-from handful.core.method import TESTS, Counterpart, Inference, Method, as_finding
-from handful.core.notes import floor_note
+from handful.core.method import TESTS, Counterpart, Method, as_finding
 from handful.core.options import Options
 from handful.core.result import Finding, Result
 from handful.core.results import Results
-from handful.exact.counts import discrete
 from handful.exact.counts.binomial import Binomial
+from handful.exact.counts.discrete import ExponentialFamily, Rule
+from handful.exact.counts.findings import RULE_WORDS, count_test
 from handful.exact.counts.poisson import Poisson
 from handful.families.rates import overall
 from handful.families.rates.design import SUBJECTS, TOTALS, Rates
 from handful.families.rates.dispersion import Residuals, central, dispersion_of, widened
 from handful.numerics.adjustment import adjusted, choose_adjustment, family_floor_note
-from handful.numerics.inference import t_inference
+from handful.numerics.inference import exp_or_infinity, t_test
+from handful.numerics.intervals import rescaled
 
-_RULES = {
-    "likelihood": "outcomes no more probable than the one observed",
-    "central": "twice the smaller tail",
-    "mid-p": "twice the smaller tail, counting half of the observed outcome",
-    "blaker": "the smaller tail, plus the largest opposite tail that does not exceed it",
-}
 _UNMEASURED = (
     "These data cannot show how much subjects vary, so the interval assumes that they share one "
     "rate. If some are prone to events it is too narrow."
@@ -47,51 +42,38 @@ def _estimate(design: Rates) -> float | None:
     return events / exposure * baseline / others if others else math.inf if events else None
 
 
-def _found(design: Rates, inference: Inference, **others: Any) -> Finding:
-    finding = as_finding(inference._replace(estimate=_estimate(design)), **others)
-    return finding if finding.estimate is not None else replace(finding, notes=(_NO_EVENTS,))
+def _with_estimate(design: Rates, finding: Finding) -> Finding:
+    if (estimate := _estimate(design)) is None:
+        return replace(finding, notes=(_NO_EVENTS,))
+    return replace(finding, estimate=estimate)
 
 
-def _exact(test: discrete.Rule, bounds: discrete.Rule, design: Rates, options: Options) -> Finding:
+def _exact(rule: Rule, design: Rates, options: Options) -> Finding:
     """Given the events in both groups, those in one are binomial."""
-    family: discrete.ExponentialFamily = Poisson()
+    family: ExponentialFamily = Poisson()
     group, *baseline = design.pairs[0] if design.pairs else (0,)
     count, scale = design.totals(group)
     if baseline:
         others, exposure = design.totals(baseline[0])
         family, scale = Binomial(count + others), scale / exposure
-    low = high = pvalue = least = None
-    if options.confidence_level is not None:
-        ends = discrete.interval(
-            family, count, options.confidence_level, bounds, options.alternative
-        )
-        low, high = (math.exp(end) / scale for end in ends)
-    if options.null is not None:
-        asked = math.log(options.null) + math.log(scale), test, options.alternative
-        if not baseline and asked[0] > math.log(1e14):
-            raise HandfulError("`null` implies over 1e14 events. Check its units.")
-        pvalue = discrete.pvalue(family, count, *asked)
-        least = discrete.smallest_pvalue(family, *asked) if baseline else None
-    return _found(
-        design,
-        Inference(None, low, high, pvalue),
-        computation="exact",
-        two_sided_rule=None if pvalue is None else _RULES[test],
-        smallest_pvalue=least,
-        notes=floor_note(least or 0.0, options, f"{family.high:,} events in all"),
-    )
+    elif (options.null or 0) * scale > 1e14:
+        raise HandfulError("`null` implies over 1e14 events. Check its units.")
+    null = None if options.null is None else math.log(options.null) + math.log(scale)
+    subject = f"{family.high:,} events in all"
+    found = count_test(family, count, null, rule, lambda t: math.exp(t) / scale, options, subject)
+    return _with_estimate(design, found)
 
 
 def _korn_graubard(design: Rates, options: Options) -> Finding:
     dispersion = dispersion_of(design)
     factor, df = map(float, dispersion)
-    return _found(
-        design,
+    found = as_finding(
         central(design, options, dispersion),
-        two_sided_rule=None if options.null is None else _RULES["central"],
+        two_sided_rule=None if options.null is None else RULE_WORDS["central"],
         details={} if math.isinf(df) else {"dispersion": factor, "dispersion_df": df},
         notes=(_UNMEASURED,) if math.isinf(df) else (),
     )
+    return _with_estimate(design, found)
 
 
 def _quasi_poisson(design: Rates, options: Options) -> Finding:
@@ -103,13 +85,9 @@ def _quasi_poisson(design: Rates, options: Options) -> Finding:
             "subjects. Leave out `method`."
         )
     error = math.sqrt(pearson / df * sum(1 / group.total for group in groups))
-    null = None if options.null is None else math.log(options.null)
-    asked = null, options.alternative, options.confidence_level
-    found = t_inference(math.log(_estimate(design) or 1), error, df, *asked)
-    if found.low is not None:
-        low, high = (math.exp(end) if end < 709 else math.inf for end in (found.low, found.high))
-        found = found._replace(low=low, high=high)
-    return _found(design, found, statistic_name="t", details={"dispersion": pearson / df})
+    on_logs = replace(options, null=options.null and math.log(options.null))
+    found = rescaled(t_test(math.log(_estimate(design) or 1), error, df, on_logs), exp_or_infinity)
+    return _with_estimate(design, as_finding(found, "t", details={"dispersion": pearson / df}))
 
 
 def _each_pair(method: Method, design: Rates, options: RateOptions) -> Finding:
@@ -168,9 +146,9 @@ def _least_of(pairs: list[Finding]) -> Finding:
 def _entries(
     name: str,
     run: Callable[[Rates, Options], Finding],
-    kinds: tuple[tuple[str, ...], ...],
     title: str,
-    sources: tuple[str, ...] = (),
+    *sources: str,
+    kinds: tuple[tuple[str, ...], ...],
     **described: Any,
 ) -> Iterator[Method]:
     """For one group, two, and if `kinds` go so far, several."""
@@ -210,19 +188,20 @@ def _allowing_overdispersion(design: Rates) -> Counterpart | None:
     return Counterpart("korn-graubard", "no overdispersion") if design.has_subjects else None
 
 
-_POISSON: dict[str, Any] = {
-    "assumes": "independent events, at one rate throughout each group (no overdispersion)",
-    "counterpart": _allowing_overdispersion,
-}
-_BOTH = (TOTALS, SUBJECTS)
+_poisson = partial(
+    _entries,
+    kinds=(TOTALS, SUBJECTS),
+    assumes="independent events, at one rate throughout each group (no overdispersion)",
+    counterpart=_allowing_overdispersion,
+)
 
 METHODS = (
     *_entries(
         "korn-graubard",
         _korn_graubard,
-        (SUBJECTS,),
         "Overdispersion-adjusted Poisson test",
-        ("Korn & Graubard 1998",),
+        "Korn & Graubard 1998",
+        kinds=(SUBJECTS,),
         assumes="independent subjects; their rates may differ (overdispersion)",
         procedure=(
             "Counts were divided by the largest of 1, Pearson's dispersion and the ratio of the "
@@ -232,44 +211,16 @@ METHODS = (
         counterpart=Counterpart("exact", "no overdispersion"),
         batch=widened,
     ),
-    *_entries(
-        "exact",
-        partial(_exact, "likelihood", "central"),
-        _BOTH,
-        "Exact Poisson test",
-        aliases=("poisson",),
-        **_POISSON,
-    ),
-    *_entries(
-        "central",
-        partial(_exact, "central", "central"),
-        _BOTH,
-        "Central exact Poisson test",
-        batch=central,
-        **_POISSON,
-    ),
-    *_entries(
-        "blaker",
-        partial(_exact, "blaker", "blaker"),
-        _BOTH,
-        "Blaker's exact Poisson test",
-        ("Blaker 2000",),
-        **_POISSON,
-    ),
-    *_entries(
-        "mid-p",
-        partial(_exact, "mid-p", "mid-p"),
-        _BOTH,
-        "Mid-p Poisson test",
-        ("Lancaster 1961",),
-        **_POISSON,
-    ),
+    *_poisson("exact", partial(_exact, "likelihood"), "Exact Poisson test", aliases=("poisson",)),
+    *_poisson("central", partial(_exact, "central"), "Central exact Poisson test", batch=central),
+    *_poisson("blaker", partial(_exact, "blaker"), "Blaker's exact Poisson test", "Blaker 2000"),
+    *_poisson("mid-p", partial(_exact, "mid-p"), "Mid-p Poisson test", "Lancaster 1961"),
     *_entries(
         "quasi-poisson",
         _quasi_poisson,
-        (SUBJECTS[:2],),
         "Quasi-Poisson t test",
-        ("Wedderburn 1974",),
+        "Wedderburn 1974",
+        kinds=(SUBJECTS[:2],),
         assumes="independent subjects, and a variance in proportion to the mean",
         counterpart=Counterpart("korn-graubard", "a variance in proportion to the mean"),
         aliases=("quasi", "quasipoisson"),

@@ -28,6 +28,8 @@ class Permutable(ABC):
     """What decides between counting and simulating."""
 
     scheme: PermutationScheme
+    noun = "permutations"
+    """What the scheme counts, for the refusal to count them all."""
 
     @abstractmethod
     def cost(self) -> Cost:
@@ -96,7 +98,7 @@ def choose_permutations(problem: Permutable, options: Options) -> Permutations:
         # However small a share of the budget is left, a count that is the cheaper way is made.
         cost, draws = problem.cost(), n_resamples or problem.default_resamples()
         simulation = Cost(min(_SECONDS_A_STEP * draws * problem.steps(), 0.01), 1e8)
-        counts = should_count(cost, exact, _all_of(scheme)) or cost.within(simulation)
+        counts = should_count(cost, exact, _all_of(scheme, problem.noun)) or cost.within(simulation)
     if counts:
         return Permutations(scheme)
     n_resamples = n_resamples or problem.default_resamples()
@@ -104,10 +106,10 @@ def choose_permutations(problem: Permutable, options: Options) -> Permutations:
     return Permutations(scheme, n_resamples, options.seed)
 
 
-def _all_of(scheme: PermutationScheme) -> str:
+def _all_of(scheme: PermutationScheme, noun: str) -> str:
     if scheme.count is None:
-        return "over 1e+300 permutations"
-    return f"all {scheme.count:{',' if scheme.count < MAX_RESAMPLES else '.2g'}} permutations"
+        return f"over 1e+300 {noun}"
+    return f"all {scheme.count:{',' if scheme.count < MAX_RESAMPLES else '.2g'}} {noun}"
 
 
 def _simulated(found: Finding, permutations: Permutations) -> Finding:

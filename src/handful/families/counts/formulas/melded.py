@@ -7,10 +7,12 @@ tails are those of Fisher's test, and its cost does not grow with the counts.
 
 import math
 
+from handful.core.method import Inference
+from handful.core.options import Options
 from handful.core.types import Alternative
-from handful.exact.counts.fourfold import Fourfold, Measure, both_limits, working_bound
+from handful.exact.counts.fourfold import Fourfold, Measure, with_limits, working_bound
 from handful.numerics.beta import Beta, chance_below
-from handful.numerics.inference import doubled_tail, tail_share
+from handful.numerics.inference import doubled_tail
 from handful.numerics.roots import find_root
 
 
@@ -24,20 +26,15 @@ def melded_pvalue(
 
 
 def melded_interval(
-    table: Fourfold,
-    measure: Measure,
-    confidence_level: float,
-    alternative: Alternative,
-    mid: bool = False,
-) -> tuple[float, float]:
+    table: Fourfold, measure: Measure, options: Options, mid: bool = False
+) -> Inference:
     """The effects that `melded_pvalue` does not reject."""
-    tail, far = tail_share(confidence_level, alternative), working_bound(measure)
 
-    def lower(table: Fourfold) -> float:
-        meld = _Meld(table, measure, mid)
+    def lower(table: Fourfold, tail: float) -> float:
+        meld, far = _Meld(table, measure, mid), working_bound(measure)
         return find_root(lambda effect: tail - meld.at_most(effect), -far, far, 1e-16)
 
-    return both_limits(lower, table, measure, alternative)
+    return with_limits(lower, table, measure, options)
 
 
 class _Meld:

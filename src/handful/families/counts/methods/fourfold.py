@@ -1,18 +1,19 @@
 """The methods of `crosstab` for a 2 x 2 table: two rates, compared by one of three measures."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from handful.core.errors import HandfulError
-from handful.core.method import TESTS, Counterpart, Inference, Method, as_finding
-from handful.core.notes import floor_note, holding_null
+from handful.core.method import TESTS, Counterpart, Method, as_finding
+from handful.core.notes import holding_null
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.exact.counts import two_rates, unconditional
 from handful.exact.counts.conditional import Strata, informative
 from handful.exact.counts.discrete import Rule
-from handful.exact.counts.fourfold import SCORES, Fourfold, Measure, from_working
+from handful.exact.counts.findings import RULE_WORDS, exact_finding
+from handful.exact.counts.fourfold import SCORES, Fourfold, Measure
 from handful.families.counts.design.designs import FOURFOLD, Crosstab
 from handful.families.counts.formulas.contingency import least_expected
 from handful.families.counts.formulas.melded import melded_interval, melded_pvalue
@@ -20,16 +21,14 @@ from handful.families.counts.methods.counting import (
     ALWAYS_EXACT,
     CHOICE_OF_RULE,
     LARGE_COUNTS,
-    RULE_WORDS,
     check_affordable,
-    exact_finding,
-    natural,
+    from_log_odds,
     small_count_note,
     working_null,
     z_finding,
 )
 from handful.numerics.cost import AFFORDABLE
-from handful.numerics.inference import t_pvalue
+from handful.numerics.intervals import with_z_test
 
 LARGE_EXPECTED_COUNT = 100
 """From here the score test holds a nominal 5% level to about 5.03%, by enumeration."""
@@ -58,18 +57,12 @@ def can_condition(design: Crosstab) -> bool:
 
 def _is_default(name: str, measure: Measure, design: Crosstab) -> bool:
     """An exact method if it is quick, or if any expected count is too small for the score test."""
-    if measure == "odds-ratio":
-        quick = can_condition(design)
-    else:
-        cost = unconditional.barnard_cost(fourfold_of(design), with_interval=True)
-        quick = cost.within(AFFORDABLE)
-    if name == "score":
-        return not quick and least_expected(design.pooled) >= LARGE_EXPECTED_COUNT
-    if name == "barnard":
-        return quick
-    if measure == "odds-ratio":
-        return not _is_default("score", measure, design)
-    return not quick
+    cost = unconditional.barnard_cost(fourfold_of(design), with_interval=True)
+    quick = can_condition(design) if measure == "odds-ratio" else cost.within(AFFORDABLE)
+    score = not quick and least_expected(design.pooled) >= LARGE_EXPECTED_COUNT
+    if name == "fisher":
+        return not (score if measure == "odds-ratio" else quick)
+    return score if name == "score" else quick
 
 
 def _beside_large_sample(design: Crosstab) -> Counterpart | None:
@@ -77,102 +70,84 @@ def _beside_large_sample(design: Crosstab) -> Counterpart | None:
 
 
 def _barnard(measure: Measure, design: Crosstab, options: Options) -> Finding:
-    table, null, side = fourfold_of(design), working_null(measure, options), options.alternative
-    level = options.confidence_level
-    check_affordable(unconditional.barnard_cost(table, level is not None), options, "score")
-    limits = None if level is None else unconditional.barnard_interval(table, measure, level, side)
-    test = partial(unconditional.barnard_pvalue, measure=measure, effect=null, alternative=side)
-    z = SCORES[measure](*table, null, 0.0)
-    return exact_finding(
-        Inference(table.effect(measure), *natural(limits, measure), test(table), z),
-        "z",
-        two_sided_rule="all tables whose z is at least as far from 0",
-        **_floor(test, table, options),
+    table, null = fourfold_of(design), working_null(measure, options)
+    check_affordable(unconditional.barnard_cost(table, options.tail is not None), options, "score")
+    test = partial(
+        unconditional.barnard_pvalue, measure=measure, effect=null, alternative=options.alternative
     )
+    rule = "all tables whose z is at least as far from 0"
+    finding = _unconditional(test, rule, table, measure, options)
+    return replace(finding, statistic=SCORES[measure](*table, null, 0.0), statistic_name="z")
 
 
 def _boschloo(measure: Measure, design: Crosstab, options: Options) -> Finding:
-    table, side, level = fourfold_of(design), options.alternative, options.confidence_level
+    table = fourfold_of(design)
     if working_null(measure, options):
         raise HandfulError(
             "Boschloo's test is of equal rates only. "
             'Leave out `null`, or give `method` as "barnard".'
         )
-    check_affordable(unconditional.boschloo_cost(table), options, "fisher")
-    check_affordable(unconditional.barnard_cost(table, level is not None), options, "fisher")
-    test = partial(unconditional.boschloo_pvalue, alternative=side)
-    pvalue = test(table)
-    limits = None if level is None else unconditional.barnard_interval(table, measure, level, side)
-    finding = exact_finding(
-        Inference(table.effect(measure), *natural(limits, measure), pvalue),
-        two_sided_rule="all tables whose two-sided Fisher p is at most the observed one",
-        **_floor(test, table, options),
-    )
-    return holding_null(finding, options)
+    for cost in (
+        unconditional.boschloo_cost(table),
+        unconditional.barnard_cost(table, options.tail is not None),
+    ):
+        check_affordable(cost, options, "fisher")
+    test = partial(unconditional.boschloo_pvalue, alternative=options.alternative)
+    rule = "all tables whose two-sided Fisher p is at most the observed one"
+    return holding_null(_unconditional(test, rule, table, measure, options), options)
 
 
-def _floor(test: Callable[[Fourfold], float], table: Fourfold, options: Options) -> dict[str, Any]:
+def _unconditional(
+    test: Callable[[Fourfold], float],
+    rule: str,
+    table: Fourfold,
+    measure: Measure,
+    options: Options,
+) -> Finding:
     _, n1, _, n2 = table
+    found = unconditional.barnard_interval(table, measure, options)._replace(pvalue=test(table))
     least = min(test(Fourfold(n1, n1, 0, n2)), test(Fourfold(0, n1, n2, n2)))
-    notes = floor_note(least, options, f"groups of {n1:,} and {n2:,}")
-    return {"smallest_pvalue": least, "notes": notes}
+    return exact_finding(found, least, rule, options, f"groups of {n1:,} and {n2:,}")
 
 
-def conditional_odds_ratio(rule: Rule, design: Crosstab, options: Options) -> Finding:
-    """Fisher's test with the odds ratios that it does not reject; it serves blocks too."""
-    strata, side = Strata(informative(design.counts)), options.alternative
+def conditional(rule: Rule, measure: Measure, design: Crosstab, options: Options) -> Finding:
+    """Fisher's test, with the odds ratios that it does not reject; it serves blocks too.
+
+    Fixed margins say nothing of a difference or a risk ratio, so their interval is melded.
+    """
+    strata, null = Strata(informative(design.counts)), working_null(measure, options)
     check_affordable(strata.cost(), options, "mantel-haenszel" if design.blocks else "score")
-    pvalue, least = strata.pvalues(working_null("odds-ratio", options), rule, side)
-    log_ratio, limits = strata.estimate_and_interval(options.confidence_level, rule, side)
-    estimate = None if log_ratio is None else from_working(log_ratio, "odds-ratio")
-    return exact_finding(
-        Inference(estimate, *natural(limits, "odds-ratio"), pvalue),
-        smallest_pvalue=least,
-        two_sided_rule=RULE_WORDS[rule],
-        notes=floor_note(least, options, "these totals"),
-    )
-
-
-def _conditional(rule: Rule, measure: Measure, design: Crosstab, options: Options) -> Finding:
-    """Fixed margins say nothing of a difference or a risk ratio, so the interval is melded."""
-    if measure == "odds-ratio":
-        return conditional_odds_ratio(rule, design, options)
-    table, null, side = fourfold_of(design), working_null(measure, options), options.alternative
-    strata = Strata(informative(design.counts))
-    level, mid = options.confidence_level, rule == "mid-p"
-    check_affordable(strata.cost(), options, "score")
-    limits = None if level is None else melded_interval(table, measure, level, side, mid)
-    if null:
-        pvalue, least = melded_pvalue(table, measure, null, side, mid), None
+    table, side, mid = fourfold_of(design), options.alternative, rule == "mid-p"
+    melded = measure != "odds-ratio"
+    if melded:
+        found = melded_interval(table, measure, options, mid)
     else:
-        pvalue, least = strata.pvalues(0.0, rule, side)
-    finding = exact_finding(
-        Inference(table.effect(measure), *natural(limits, measure), pvalue),
-        smallest_pvalue=least,
-        two_sided_rule=RULE_WORDS["central" if null and not mid else rule],
-        notes=floor_note(least or 0.0, options, "these totals"),
-    )
-    return finding if null else holding_null(finding, options)
+        found = from_log_odds(strata.estimate_and_interval(rule, options))
+    if melded and null:
+        pvalue, least = melded_pvalue(table, measure, null, side, mid), None
+        rule = "mid-p" if mid else "central"
+    else:
+        pvalue, least = strata.pvalues(null, rule, side)
+    found = found._replace(pvalue=pvalue)
+    finding = exact_finding(found, least, RULE_WORDS[rule], options, "these totals")
+    return holding_null(finding, options) if melded and not null else finding
 
 
 def _large_sample(name: str, measure: Measure, design: Crosstab, options: Options) -> Finding:
-    table, side, level = fourfold_of(design), options.alternative, options.confidence_level
-    correction = 0.5 if name == "yates" else 0.0
+    table, correction = fourfold_of(design), 0.5 if name == "yates" else 0.0
     z = SCORES[measure](*table, working_null(measure, options), correction)
-    notes = small_count_note(least_expected(design.pooled))
-    limits, procedure = None, tuple[str, ...]()
-    if level is not None and name == "z" and design.pooled.all():
-        limits = two_rates.wald_interval(table, measure, level, side)
-    elif level is not None:
-        limits = two_rates.score_interval(table, measure, level, side, correction)
-        if name == "z":
+    notes, procedure = small_count_note(least_expected(design.pooled)), tuple[str, ...]()
+    if name == "z" and design.pooled.all():
+        found = two_rates.wald_interval(table, measure, options)
+    else:
+        found = two_rates.score_interval(table, measure, options, correction)
+        if name == "z" and found.low is not None:
             procedure = ("A cell was 0, so the score interval replaced Wald's.",)
             notes += ("The z interval fails when a cell is 0, so this is the score interval.",)
-    located = Inference(table.effect(measure), *natural(limits, measure))
     if name in ("score", "z"):
-        tested = located._replace(pvalue=t_pvalue(z, None, side), statistic=z)
-        return as_finding(tested, "z", notes=notes, procedure=procedure)
-    return z_finding(located, z, options, notes=notes)
+        found = with_z_test(found, z, options.alternative)
+        return as_finding(found, "z", notes=notes, procedure=procedure)
+    return z_finding(found, z, options, notes=notes)
 
 
 _INDEPENDENT = "independent cases, with one chance of success in each group"
@@ -218,7 +193,7 @@ def _method(name: str, measure: Measure) -> Method:
     run: Callable[[Crosstab, Options], Finding]
     exact = True
     if name in _RULES:
-        run = partial(_conditional, _RULES[name], measure)
+        run = partial(conditional, _RULES[name], measure)
         if measure == "odds-ratio":
             quantity = "Odds ratio (conditional)"
         else:
@@ -245,8 +220,8 @@ def _method(name: str, measure: Measure) -> Method:
     )
 
 
-def _defaults_first(measure: Measure) -> list[str]:
-    return list(dict.fromkeys((*_DEFAULTS[measure], *_TITLES)))
-
-
-METHODS = tuple(_method(name, one) for one in QUANTITIES for name in _defaults_first(one))
+METHODS = tuple(
+    _method(name, measure)
+    for measure, defaults in _DEFAULTS.items()
+    for name in dict.fromkeys((*defaults, *_TITLES))
+)

@@ -4,55 +4,57 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from handful.core.method import COUNTS, Counterpart, Inference, Method, as_finding
-from handful.core.notes import floor_note
+from handful.core.method import COUNTS, Counterpart, Method, as_finding
 from handful.core.options import Options
 from handful.core.question import Question
 from handful.core.result import Finding
 from handful.core.results import Results
 from handful.data.exclusions import counted
 from handful.exact.counts import multinomial
+from handful.exact.counts.findings import RULE_WORDS
 from handful.families.counts.design.categories import Categories
 from handful.families.counts.design.designs import Trials
 from handful.families.counts.formulas.contingency import chi_squared_inference
-from handful.families.counts.methods.counting import (
-    LARGE_COUNTS,
-    RULE_WORDS,
-    exact_finding,
-    small_count_note,
-)
+from handful.families.counts.methods.counting import LARGE_COUNTS, small_count_note
 from handful.families.counts.methods.fourfold import ALIASES, LARGE_EXPECTED_COUNT
-from handful.numerics import draws
+from handful.families.counts.methods.random_tables import CountsProblem
 from handful.numerics.adjustment import HOLM, adjusted
-from handful.numerics.cost import AFFORDABLE, should_count
+from handful.numerics.cost import AFFORDABLE, Cost
+from handful.resampling.permutation.driver import permutation_test
+from handful.resampling.permutation.scheme import PermutationScheme
+from handful.resampling.reruns import generator_for
 
-_RULE = RULE_WORDS["likelihood"]
 _STEPS_PER_CATEGORY = 30
 
 
+class _Multinomial(CountsProblem):
+    two_sided_rule = RULE_WORDS["likelihood"]
+    noun = "outcomes"
+
+    def __init__(self, design: Categories) -> None:
+        self.counts, self.shares, self.n = design.counts, design.shares, design.n
+        self.subject = counted(self.n, "case")
+        self.smallest_pvalue: float = multinomial.smallest_pvalue(self.n, self.shares)
+        # Each outcome is one order of the cases and the bars that part their categories.
+        self.scheme = PermutationScheme.of_groups(self.n, len(self.counts) - 1)
+
+    def cost(self) -> Cost:
+        return multinomial.cost(self.n, len(self.counts))
+
+    def steps(self) -> float:
+        return _STEPS_PER_CATEGORY * len(self.counts)
+
+    def count(self) -> Finding:
+        pvalue = max(multinomial.pvalue(self.counts, self.shares), self.smallest_pvalue)
+        return Finding(pvalue=pvalue, smallest_pvalue=self.smallest_pvalue)
+
+    def as_extreme(self, seed: int, draws: range) -> int:
+        random = generator_for(seed, 0, draws)
+        return multinomial.as_improbable(self.counts, self.shares, random, len(draws))
+
+
 def _multinomial(design: Categories, options: Options) -> Finding:
-    counts, shares, n = design.counts, design.shares, design.n
-    least = multinomial.smallest_pvalue(n, shares)
-    notes = floor_note(least, options, counted(n, "case"))
-    exact = False if options.n_resamples else options.exact
-    if should_count(multinomial.cost(n, len(counts)), exact, "all the outcomes"):
-        test = Inference(None, pvalue=max(multinomial.pvalue(counts, shares), least))
-        return exact_finding(test, smallest_pvalue=least, two_sided_rule=_RULE, notes=notes)
-    steps = _STEPS_PER_CATEGORY * len(counts)
-    total = options.n_resamples or draws.default_resamples(steps)
-    draws.require_affordable(total, steps)
-    extreme = multinomial.as_improbable(counts, shares, total, options.seed)
-    pvalue, floor = draws.simulated_pvalue(extreme, total), 1 / (total + 1)
-    return Finding(
-        pvalue=pvalue,
-        smallest_pvalue=min(max(least, floor), pvalue),
-        computation="simulated",
-        n_resamples=total,
-        seed=options.seed,
-        simulation_error=draws.simulation_error(pvalue, total),
-        two_sided_rule=_RULE,
-        notes=notes or floor_note(floor, options, counted(total, "draw"), "more `n_resamples`"),
-    )
+    return permutation_test(_Multinomial(design), options)
 
 
 def _statistic(design: Categories) -> float:

@@ -71,17 +71,15 @@ def draw_tables(
     seed: int,
     first: int,
     sums: Integers,
-    lengths: Floats,
     left: Integers,
 ) -> None:
     """From draw `first` on, draw a table for each block's `rows` and `columns` of totals.
 
-    Each draw gives the sum of its cells' log factorials, in `lengths`, and adds its tables,
-    flattened, to a row of `sums` unless that is empty. `left` is room for one row.
+    Each draw adds its tables, flattened, to a row of `sums`. `left` is room for one row.
     """
     width = columns.shape[1]
-    for draw in range(len(lengths)):
-        state, length = start(seed, first + draw), 0.0
+    for draw in range(len(sums)):
+        state = start(seed, first + draw)
         for block in range(len(rows)):
             # Not a sum from 0: that literal would have `_cell` compiled a second time.
             remaining = left[0] = columns[block, 0]
@@ -95,9 +93,6 @@ def draw_tables(
                     if row == 0:
                         break
                     state, cell = _cell(state, row, left[j], n, logs)
-                    length += _log_factorial(cell, logs)
                     row, n = row - cell, n - left[j]
                     left[j] -= cell
-                    if len(sums):
-                        sums[draw, i * width + j] += cell
-        lengths[draw] = length
+                    sums[draw, i * width + j] += cell

@@ -12,14 +12,13 @@ from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Integers
 from handful.exact.counts.conditional import informative
-from handful.exact.counts.homogeneity import zelen_pvalue
 from handful.families.counts.design.designs import FOURFOLD, Crosstab
 from handful.families.counts.formulas import contingency
-from handful.families.counts.formulas import contingency as strata
 from handful.families.counts.methods.fourfold import QUANTITIES, fourfold_of
-from handful.families.counts.methods.random_tables import simulated_zelen_pvalue
+from handful.families.counts.methods.random_tables import ZelenProblem
 from handful.models.confounding import cells_of_counts, confounding_note
 from handful.render import numbers
+from handful.resampling.permutation.driver import permutation_test
 
 MAX_BLOCKS_SHOWN = 100
 _HOMOGENEITY_DRAWS = 9_999
@@ -81,7 +80,7 @@ def with_adjustment(design: Crosstab, options: Options, finding: Finding) -> Fin
     tables, cells = informative(design.counts), cells_of_counts(design.counts)
     effects = {
         "crude_odds_ratio": fourfold_of(design).effect("odds-ratio"),
-        "mantel_haenszel_odds_ratio": strata.mantel_haenszel_ratio(tables),
+        "mantel_haenszel_odds_ratio": contingency.mantel_haenszel_ratio(tables),
         "crude_risk_difference": cells.crude(),
         "adjusted_risk_difference": cells.adjusted(),
     }
@@ -126,15 +125,13 @@ def _homogeneity(tables: Integers, options: Options) -> tuple[float, str] | None
     """The p-value and name of a test of one odds ratio. Many tiny blocks are not tested."""
     if len(tables) < 2:
         return None
-    if strata.smallest_fitted_count(tables) >= 5:
-        test = strata.breslow_day_test(tables)
+    if contingency.smallest_fitted_count(tables) >= 5:
+        test = contingency.breslow_day_test(tables)
         name = f"Breslow-Day-Tarone, chi-squared = {test.statistic:.4g} on {test.df} df"
-        pvalue = test.pvalue
-    elif len(tables) > MAX_BLOCKS_SHOWN:
+        return max(test.pvalue, LEAST_PVALUE), name
+    if len(tables) > MAX_BLOCKS_SHOWN:
         return None
-    elif (pvalue := zelen_pvalue(tables)) is not None:
-        name = "Zelen's exact test"
-    else:
-        name = f"Zelen's test, from {_HOMOGENEITY_DRAWS:,} random draws (seed {options.seed})"
-        pvalue = simulated_zelen_pvalue(tables, _HOMOGENEITY_DRAWS, options.seed)
-    return max(pvalue, LEAST_PVALUE), name
+    asked = Options(n_resamples=_HOMOGENEITY_DRAWS, seed=options.seed, counts_first=True)
+    found = permutation_test(ZelenProblem(tables), asked)
+    drawn = f"Zelen's test, from {_HOMOGENEITY_DRAWS:,} random draws (seed {options.seed})"
+    return found.pvalue or 1.0, drawn if found.n_resamples else "Zelen's exact test"

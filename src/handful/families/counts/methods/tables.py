@@ -7,15 +7,14 @@ from functools import partial
 from scipy import special
 
 from handful.core.errors import HandfulError
-from handful.core.method import COUNTS, Counterpart, Inference, Method, as_finding
-from handful.core.notes import floor_note
+from handful.core.method import COUNTS, Counterpart, Method, as_finding
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Integers
 from handful.data.exclusions import counted
-from handful.exact.counts import discrete
-from handful.exact.counts.binomial import Binomial, wilson_interval
+from handful.exact.counts import binomial, discrete
 from handful.exact.counts.conditional import Strata, informative
+from handful.exact.counts.findings import count_test
 from handful.exact.counts.fourfold import ratio
 from handful.families.counts.design.designs import (
     FOURFOLD_BLOCKS,
@@ -25,30 +24,21 @@ from handful.families.counts.design.designs import (
     Crosstab,
 )
 from handful.families.counts.formulas import contingency
-from handful.families.counts.formulas.contingency import (
-    chi_squared_test,
-    expected_counts,
-    least_expected,
-)
 from handful.families.counts.methods import fourfold
 from handful.families.counts.methods.counting import (
     ALWAYS_EXACT,
     LARGE_COUNTS,
-    RULE_WORDS,
-    exact_finding,
-    natural,
+    from_log_odds,
     refuse_simulation,
     small_count_note,
     working_null,
     z_finding,
 )
-from handful.families.counts.methods.random_tables import (
-    BlockedTablesProblem,
-    FisherProblem,
-    drawing_cost,
-)
+from handful.families.counts.methods.random_tables import FisherProblem, TablesProblem, drawing_cost
 from handful.numerics.cost import AFFORDABLE
-from handful.numerics.inference import t_inference
+from handful.numerics.inference import t_test
+from handful.numerics.intervals import rescaled
+from handful.numerics.tails import SIDES
 from handful.resampling.permutation.driver import Problem, permutation_test
 
 
@@ -78,8 +68,8 @@ def _table_test(problem: Problem, options: Options, formula: str) -> Finding:
 
 
 def _chi_squared(design: Crosstab, options: Options) -> Finding:
-    notes = small_count_note(least_expected(design.pooled))
-    return as_finding(chi_squared_test(design.pooled), "chi-squared", notes=notes)
+    notes = small_count_note(contingency.least_expected(design.pooled))
+    return as_finding(contingency.chi_squared_test(design.pooled), "chi-squared", notes=notes)
 
 
 def _informative(design: Crosstab) -> Integers:
@@ -95,32 +85,30 @@ def _informative(design: Crosstab) -> Integers:
 
 def _exact_in_blocks(rule: discrete.Rule, design: Crosstab, options: Options) -> Finding:
     _informative(design)
-    return fourfold.conditional_odds_ratio(rule, design, options)
+    return fourfold.conditional(rule, "odds-ratio", design, options)
 
 
 def _mantel_haenszel(design: Crosstab, options: Options) -> Finding:
-    tables, side, level = _informative(design), options.alternative, options.confidence_level
-    null, common = working_null("odds-ratio", options), contingency.mantel_haenszel_ratio(tables)
+    tables, null = _informative(design), working_null("odds-ratio", options)
+    common = contingency.mantel_haenszel_ratio(tables)
     notes = small_count_note(contingency.room_around_expected(tables))
-    procedure: tuple[str, ...] = ()
+    said: tuple[str, ...] = ()
     if 0 < common < math.inf:
         error = contingency.mantel_haenszel_error(tables)
-        wald = t_inference(math.log(common), error, None, null, side, level)
-        limits = None if level is None else (wald.low, wald.high)
+        found = t_test(math.log(common), error, None, replace(options, null=null))
     elif null:
         raise HandfulError(
             f"The Mantel-Haenszel odds ratio is {common:g} and has no standard error, so it can "
             "be tested only against 1. Leave out `method`."
         )
     else:
-        limits = Strata(tables).estimate_and_interval(level, "central", side)[1]
-        procedure = ("The odds ratio had no standard error, so its interval is the exact one.",)
-        notes += procedure
-    shared = (common, *natural(limits, "odds-ratio"))
+        found = Strata(tables).estimate_and_interval("central", options)
+        said = ("The odds ratio had no standard error, so its interval is the exact one.",)
+    found = from_log_odds(found)._replace(estimate=common)
     if null:
-        return as_finding(Inference(*shared, wald.pvalue, wald.statistic), "z", notes=notes)
+        return as_finding(found, "z", notes=notes)
     z = contingency.mantel_haenszel_score(tables)
-    return z_finding(Inference(*shared), z, options, notes=notes, procedure=procedure)
+    return z_finding(found, z, options, notes=notes + said, procedure=said)
 
 
 def _general_association(draw: bool, design: Crosstab, options: Options) -> Finding:
@@ -128,12 +116,12 @@ def _general_association(draw: bool, design: Crosstab, options: Options) -> Find
     association = contingency.GeneralAssociation(tables)
     test = association.test()
     if not draw:
-        expected = expected_counts(tables).sum(axis=0)
+        expected = contingency.expected_counts(tables).sum(axis=0)
         notes = small_count_note(float(expected[expected > 0].min()))
         return as_finding(test, "chi-squared", notes=notes)
     if options.exact:
         raise HandfulError("Larger tables in blocks are simulated, not counted. Leave out `exact`.")
-    problem = BlockedTablesProblem(tables, association.statistic)
+    problem = TablesProblem(tables, association.statistic, test.statistic * (1 - 1e-9) - 1e-12)
     found = _table_test(problem, options, "mantel-haenszel")
     return replace(found, statistic=test.statistic, statistic_name="chi-squared")
 
@@ -142,19 +130,11 @@ def _mcnemar(design: Crosstab, options: Options) -> Finding:
     """Only pairs whose members differ carry information; their split is binomial."""
     refuse_simulation(options)
     (_, first), (second, _) = design.pooled.tolist()
-    family, null = Binomial(first + second), working_null("odds-ratio", options)
-    side, level = options.alternative, options.confidence_level
-    limits = None if level is None else discrete.interval(family, first, level, "central", side)
-    pvalue = discrete.pvalue(family, first, null, "central", side)
-    least = discrete.smallest_pvalue(family, null, "central", side)
-    enough = math.ceil(math.log2((2 if side == "two-sided" else 1) / options.alpha))
-    differing = counted(first + second, "discordant pair")
-    return exact_finding(
-        Inference(ratio(first, second), *natural(limits, "odds-ratio"), pvalue),
-        smallest_pvalue=least,
-        two_sided_rule=RULE_WORDS["central"],
-        notes=floor_note(least, options, differing, "" if null else str(enough)),
-    )
+    n, null = first + second, working_null("odds-ratio", options)
+    enough = math.ceil(math.log2(len(SIDES[options.alternative]) / options.alpha))
+    words = counted(n, "discordant pair"), "" if null else str(enough)
+    finding = count_test(binomial.Binomial(n), first, null, "central", math.exp, options, *words)
+    return replace(finding, estimate=ratio(first, second))
 
 
 def _mcnemar_chi_squared(correction: float, design: Crosstab, options: Options) -> Finding:
@@ -163,14 +143,10 @@ def _mcnemar_chi_squared(correction: float, design: Crosstab, options: Options) 
     if not (n := first + second):
         raise HandfulError("No pair is discordant, so there is no chi-squared. Leave out `method`.")
     share = float(special.expit(working_null("odds-ratio", options)))
-    gap = math.copysign(max(abs(first - n * share) - correction, 0), first - n * share)
-    low = high = None
-    if (level := options.confidence_level) is not None:
-        ends = wilson_interval(first, n, level, options.alternative, correction)
-        low, high = (ratio(end, 1 - end) for end in ends)
-    notes = small_count_note(n * min(share, 1 - share))
-    z = gap / math.sqrt(n * share * (1 - share))
-    return z_finding(Inference(ratio(first, second), low, high), z, options, notes=notes)
+    z = binomial.score_statistic(first, n, share, correction)
+    shares = binomial.wilson_interval(first, n, options, correction)
+    odds = rescaled(shares, lambda end: ratio(end, 1 - end))._replace(estimate=ratio(first, second))
+    return z_finding(odds, z, options, notes=small_count_note(n * min(share, 1 - share)))
 
 
 _COMMON = "independent cases, and one odds ratio shared by the blocks"

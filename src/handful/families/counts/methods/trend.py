@@ -14,16 +14,17 @@ from scipy import special
 
 from handful.core.errors import HandfulError
 from handful.core.method import Counterpart, Inference, Method
-from handful.core.notes import floor_note, holding_null
+from handful.core.notes import holding_null
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Floats, Integers
 from handful.exact.counts import trend
 from handful.exact.counts.discrete import FAR
+from handful.exact.counts.findings import RULE_WORDS, exact_finding
 from handful.families.counts.design.ordered import ORDERED, OrderedTable
 from handful.families.counts.formulas.contingency import least_expected
 from handful.families.counts.methods import counting
-from handful.families.counts.methods.counting import ALWAYS_EXACT, LARGE_COUNTS, RULE_WORDS
+from handful.families.counts.methods.counting import ALWAYS_EXACT, LARGE_COUNTS
 from handful.families.counts.methods.fourfold import ALIASES
 from handful.numerics.cost import AFFORDABLE, Cost
 from handful.numerics.grid import on_grid
@@ -87,13 +88,8 @@ def _exact(design: OrderedTable, options: Options) -> Finding:
         tails = [replace(tested, alternative=one) for one in ("less", "greater")]
         pvalue, rule = min(1, *(2 * tail.pvalue(0) for tail in tails)), RULE_WORDS["central"]
         least = min(1, *(2 * tail.smallest_pvalue() for tail in tails))
-    finding = counting.exact_finding(
-        located._replace(pvalue=pvalue, statistic=_z(margins, null)),
-        "z",
-        smallest_pvalue=min(least, pvalue),
-        two_sided_rule=rule,
-        notes=floor_note(least, options, "these totals"),
-    )
+    found = located._replace(pvalue=pvalue, statistic=_z(margins, null))
+    finding = exact_finding(found, min(least, pvalue), rule, options, "these totals")
     return finding if null else holding_null(finding, options)
 
 

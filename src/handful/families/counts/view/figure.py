@@ -150,7 +150,7 @@ def along_scores(ax: Axes, result: Result, design: OrderedTable) -> None:
     ax.set_ylim(-0.03, 1.03)
     ax.plot((events / sizes)[order], color=marks.GREY, linewidth=0.9, gid="trend")
     for place, count, n in zip(at.tolist(), events.tolist(), sizes.tolist(), strict=True):
-        ends = binomial.exact_interval(count, n, level, "blaker", "two-sided") if level else None
+        ends = binomial.exact_interval(count, n, level, "blaker") if level else None
         marks.interval(ax, place, count / n, ends, "y")
     groups.name_groups(ax, at, names, sizes.tolist())
     marks.percent_ticks(ax, "y")
