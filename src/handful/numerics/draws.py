@@ -4,6 +4,7 @@ import math
 
 from handful.core.errors import HandfulError
 from handful.numerics.cost import CEILING, Cost
+from handful.numerics.work import split
 
 MIN_RESAMPLES = 9_999
 """The default where draws are dear."""
@@ -37,8 +38,7 @@ def require_affordable(n_resamples: int, steps_per_draw: float) -> None:
 
 def chunks(n_resamples: int, steps_per_draw: float, most: float = _STEPS_PER_CHUNK) -> list[range]:
     """Ranges of draw numbers, each a few milliseconds of work, whatever the number of cores."""
-    size = max(1, int(most / max(steps_per_draw, 1)))
-    return [range(first, min(first + size, n_resamples)) for first in range(0, n_resamples, size)]
+    return split(range(n_resamples), int(most / max(steps_per_draw, 1)))
 
 
 def simulated_pvalue(as_extreme: float, n_resamples: int) -> float:

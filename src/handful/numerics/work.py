@@ -18,6 +18,12 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def split(numbers: range, size: int) -> list[range]:
+    """Pieces of this size, or of one."""
+    size = max(size, 1)
+    return [numbers[first : first + size] for first in range(0, len(numbers), size)]
+
+
 def run_pieces(
     function: Callable[[Piece], Outcome],
     pieces: Sequence[Piece],

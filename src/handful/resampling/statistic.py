@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
-from handful.numerics.work import run_pieces
+from handful.numerics.work import run_pieces, split
 from handful.resampling.statistic_sources import Resamplable
 
 Function: TypeAlias = Callable[..., Any]
@@ -165,13 +165,13 @@ def over_pieces(
     work: Callable[[range], Floats], numbers: range, size: int, executor: Executor | None = None
 ) -> Floats:
     """Run `work` on these draw numbers, `size` at a time, and join the outcomes."""
-    pieces = _split(numbers, size)
+    pieces = split(numbers, size)
     if executor is None:
         # Not in threads: a user's function may not be safe there, and seldom releases the GIL.
         return np.concatenate(run_pieces(work, pieces, "Resampling", threads=False), axis=-1)
     if not hasattr(executor, "submit"):
         raise HandfulError(f"`executor` must be a concurrent.futures.Executor, not {executor!r}.")
-    bundles = _split(numbers, size * math.ceil(len(pieces) / _MAX_PIECES_FOR_EXECUTOR))
+    bundles = split(numbers, len(pieces[0]) * math.ceil(len(pieces) / _MAX_PIECES_FOR_EXECUTOR))
     try:
         task = partial(_bundle, work, size)
         outcomes = run_pieces(task, bundles, "Resampling", executor=executor)
@@ -189,11 +189,7 @@ def over_pieces(
 
 def _bundle(work: Callable[[range], Floats], size: int, numbers: range) -> Floats:
     """Several pieces as one task, since sending a task elsewhere takes time."""
-    return np.concatenate([work(piece) for piece in _split(numbers, size)], axis=-1)
-
-
-def _split(numbers: range, size: int) -> Sequence[range]:
-    return [numbers[first : first + size] for first in range(0, len(numbers), size)]
+    return np.concatenate([work(piece) for piece in split(numbers, size)], axis=-1)
 
 
 def _parameters(function: Function) -> dict[str, inspect.Parameter]:

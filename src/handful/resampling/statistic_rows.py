@@ -14,6 +14,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Integers
 from handful.data.rows import Rows
+from handful.exact.two_groups.joins import ranges
 from handful.resampling.permutation.scheme import PermutationScheme
 from handful.resampling.statistic_sources import Resamplable
 
@@ -81,12 +82,12 @@ class ResampledRows(_RowSource):
         names, unit = self.design.names, self.design.unit
         if self.lengths is None or unit is None:
             return [self.order.take(rows)] * len(names)
-        starts, lengths = np.cumsum(self.lengths) - self.lengths, self.lengths[rows].ravel()
-        within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        taken = self.order[np.repeat(starts[rows], lengths) + within].reshape(len(rows), -1)
+        ends = np.cumsum(self.lengths)
+        starts = ends - self.lengths
+        places, drawn = ranges(starts[rows].ravel(), ends[rows].ravel())
+        taken = self.order[drawn].reshape(len(rows), -1)
         # A unit drawn twice must count as two, so each place keeps its own unit's name.
-        places = np.tile(starts[: rows.shape[1]], len(rows))
-        renamed = self.order[np.repeat(places, lengths)].reshape(len(rows), -1)
+        renamed = self.order[starts[places % rows.shape[1]]].reshape(len(rows), -1)
         return [renamed if name == unit.name else taken for name in names]
 
     def each(self, rows: Integers) -> Sequence[Iterable[Any]]:

@@ -1,7 +1,6 @@
 """The bootstrap of whole rows, for each measure of association."""
 
-from collections.abc import Callable
-from typing import TypeAlias
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,19 +12,18 @@ from handful.families.correlation.design import Points
 from handful.families.correlation.formulas import check_points, ranked
 from handful.numerics import correlation
 from handful.numerics.correlation import centred_pair, fisher_z
-from handful.numerics.draws import chunks, require_affordable
-from handful.numerics.work import run_pieces
-from handful.resampling.bootstrap.findings import RESAMPLES, Subject, bootstrap_finding
-from handful.resampling.bootstrap.rows import resampled_rows, rows_without, tallies
-from handful.resampling.bootstrap.rules import Draws, Expansion
+from handful.numerics.draws import require_affordable
+from handful.resampling.bootstrap.findings import Subject, bootstrap_finding
+from handful.resampling.bootstrap.rows import tallies
+from handful.resampling.bootstrap.rules import RESAMPLES, Expansion
+from handful.resampling.bootstrap.statistic import RowStatistic, row_draws
 
-Statistic: TypeAlias = Callable[[Integers], tuple[Floats, Floats]]
 MAX_KENDALL_ROWS = 3_000
-_STEPS_PER_ROW = 20
-_MAX_STEPS = 4_000
+_STEPS_PER_ROW = 10
+_VALUES_PER_PIECE = 50_000
 
 
-def covariance_of(x: Floats, y: Floats) -> Statistic:
+def covariance_of(x: Floats, y: Floats) -> RowStatistic:
     def statistic(rows: Integers) -> tuple[Floats, Floats]:
         points = centred_pair(x[rows], y[rows])
         influence = points.x * points.y - points.r[:, None] / points.n
@@ -35,7 +33,7 @@ def covariance_of(x: Floats, y: Floats) -> Statistic:
     return statistic
 
 
-def spearman_of(x: Integers, y: Integers) -> Statistic:
+def spearman_of(x: Integers, y: Integers) -> RowStatistic:
     """`x` and `y` are whole numbers from 0 up, in the order of the values."""
 
     def ranks(levels: Integers, size: int) -> Floats:
@@ -45,7 +43,7 @@ def spearman_of(x: Integers, y: Integers) -> Statistic:
     return lambda rows: _z_with_error(ranks(x[rows], x.max() + 1), ranks(y[rows], y.max() + 1))
 
 
-def kendall_of(x: Integers, y: Integers) -> Statistic:
+def kendall_of(x: Integers, y: Integers) -> RowStatistic:
     """`x` and `y` are as for `spearman_of`."""
     agreement = (np.sign(x[:, None] - x) * np.sign(y[:, None] - y)).astype(np.float32)
 
@@ -79,10 +77,16 @@ def bootstrap(measure: str, method: str, design: Points, options: Options) -> Fi
     covariance = measure == "covariance"
     check_points(design, options, bounded=not covariance)
     n, n_resamples = design.n, options.n_resamples or RESAMPLES
-    require_affordable(n_resamples + n * (method == "bootstrap-bca"), n * _STEPS_PER_ROW / 2)
+    require_affordable(n_resamples + n * (method == "bootstrap-bca"), n * _STEPS_PER_ROW)
     # In simulations, studentizing helps a covariance, and the widened BCa suits correlations.
     studentize = method == "bootstrap-t" or (covariance and method == "bootstrap")
-    draws = _draws(_statistic(measure, design, options), n, n_resamples, options.seed, studentize)
+    # Kendall's table of pairs is read once for each piece, so pieces must not be too small.
+    per_piece = _VALUES_PER_PIECE // (min(n, 200) if n <= MAX_KENDALL_ROWS else n)
+    statistic = _statistic(measure, design, options)
+    draws = row_draws(statistic, np.arange(n), [n], options, per_piece, threads=n > 100)
+    draws = replace(
+        draws, expansion=Expansion.of(n, 2), errors=draws.errors if studentize else None
+    )
     better = "jackknife" if measure in ("pearson", "covariance") else "permutation"
     subject = Subject("Covariance" if covariance else "Correlation", n, "row", better)
     if covariance:
@@ -90,7 +94,7 @@ def bootstrap(measure: str, method: str, design: Points, options: Options) -> Fi
     return bootstrap_finding(draws, method, options, subject, onto=np.arctanh, back=_correlation)
 
 
-def _statistic(measure: str, design: Points, options: Options) -> Statistic:
+def _statistic(measure: str, design: Points, options: Options) -> RowStatistic:
     order = np.lexsort((design.y, design.x))  # so that the order of the rows changes nothing
     if measure == "pearson":
         across, up = design.x[order], design.y[order]
@@ -106,29 +110,6 @@ def _statistic(measure: str, design: Points, options: Options) -> Statistic:
             "Leave out `method`: the formula is accurate with this many."
         )
     return kendall_of(x, y)
-
-
-def _draws(statistic: Statistic, n: int, n_resamples: int, seed: int, studentize: bool) -> Draws:
-    def resample(piece: range) -> Floats:
-        return np.array(statistic(resampled_rows([n], seed, piece)))
-
-    def jackknife() -> list[Floats]:
-        pieces = chunks(n, n * _STEPS_PER_ROW)
-        return [np.concatenate([statistic(rows_without(n, piece))[0] for piece in pieces])]
-
-    (estimate,), (error,) = statistic(np.arange(n)[None])
-    # Kendall's table of pairs is read once for each piece, so pieces must not be too small.
-    steps = n * _STEPS_PER_ROW
-    pieces = chunks(n_resamples, min(steps, _MAX_STEPS) if n <= MAX_KENDALL_ROWS else steps)
-    values, errors = np.hstack(run_pieces(resample, pieces, "Resampling", threads=n > 100))
-    return Draws(
-        float(estimate),
-        values,
-        Expansion.of(n, 2),
-        jackknife,
-        float(error),
-        errors if studentize else None,
-    )
 
 
 def _correlation(z: Floats) -> Floats:

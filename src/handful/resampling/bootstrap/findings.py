@@ -15,7 +15,6 @@ from handful.numerics.grid import EPSILON
 from handful.numerics.tails import DOUBLED
 from handful.resampling.bootstrap.rules import Bootstrapped, Draws, infer
 
-RESAMPLES = 9_999
 TITLES = {
     "bootstrap": "bootstrap",
     "bootstrap-t": "studentized bootstrap",

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from handful.core.types import Floats
 from handful.numerics.draws import check_work
 from handful.numerics.progress import track
-from handful.resampling.bootstrap.rows import scaled_below
+from handful.resampling.bootstrap.rows import picks_below, stream
 from handful.resampling.bootstrap.rules import Draws, Expansion
 
 _LOOKUPS_AT_ONCE = 32_000  # the working arrays stay in the processor's cache
@@ -31,14 +31,14 @@ def mean_draws(
     offsets = [sample - origin for sample, origin in zip(ordered, origins, strict=True)]
     estimate = float(np.dot(weights, origins) + np.dot(weights, [part.mean() for part in offsets]))
     centred = [weight * (part - part.mean()) for weight, part in zip(weights, offsets, strict=True)]
-    stream = np.random.SFC64(seed)
+    words = stream(seed)
     values = np.full(n_resamples, estimate)
     variances = np.zeros(n_resamples if studentize else 0)
     for part in centred:
         n, shares = len(part), part / len(part)
         # One complex number carries a value and its square through the same additions.
         lines = shares + 1j * part * shares if studentize else shares
-        for draws, means in resampled_sums(lines, n_resamples, stream):
+        for draws, means in resampled_sums(lines, n_resamples, words):
             values[draws] += means.real
             if studentize:
                 about_mean = means.imag - means.real**2
@@ -51,7 +51,6 @@ def mean_draws(
         lambda: [-part / (len(part) - 1) for part in centred],
         math.sqrt(variance) if studentize else None,
         np.sqrt(variances, out=variances) if studentize else None,
-        magnitude=float(max(map(abs, origins))),
     )
 
 
@@ -63,7 +62,7 @@ def _long_tail_last(sample: Floats) -> Floats:
 
 
 def resampled_sums(
-    values: NDArray[Any], n_resamples: int, stream: np.random.BitGenerator
+    values: NDArray[Any], n_resamples: int, words: np.random.PCG64
 ) -> Iterator[tuple[slice, NDArray[Any]]]:
     """The sum of each resample, a run of draws at a time.
 
@@ -77,18 +76,15 @@ def resampled_sums(
     firsts = range(0, n_resamples, max(1, _LOOKUPS_AT_ONCE // lookups))
     for first in track(firsts, "Resampling", len(firsts)):
         count = min(firsts.step, n_resamples - first)
-        sums = np.add.reduce(_look_up(tables[-1], lookups, count, stream))
+        sums = np.add.reduce(_look_up(tables[-1], lookups, count, words))
         if rest:
-            sums += _look_up(tables[rest - 1], 1, count, stream)[0]
+            sums += _look_up(tables[rest - 1], 1, count, words)[0]
         yield slice(first, first + count), sums
 
 
-def _look_up(
-    table: NDArray[Any], each: int, draws: int, stream: np.random.BitGenerator
-) -> NDArray[Any]:
-    count = each * draws
-    halves = stream.random_raw((count + 1) // 2).view(np.uint32)[:count]
-    picked = table.take(scaled_below(halves, len(table)), mode="clip")  # clipping is quickest
+def _look_up(table: NDArray[Any], each: int, draws: int, words: np.random.PCG64) -> NDArray[Any]:
+    picks = picks_below(len(table), words, 1, each * draws)
+    picked = table.take(picks, mode="clip")  # clipping is quickest
     # NumPy sums fastest when the longer axis is the contiguous one.
     return picked.reshape(each, draws) if draws >= each else picked.reshape(draws, each).T
 
@@ -99,14 +95,14 @@ def spread_draws(samples: Sequence[Floats], paired: bool, n_resamples: int, seed
     terms, signs = [_with_squares(sample) for sample in samples], (1, -1)[: len(samples)]
     logs = [float(_log_sd(part.sum(), len(part))) for part in terms]
     estimate = logs[0] - sum(logs[1:])
-    values, stream = np.zeros(n_resamples), np.random.SFC64(seed)
+    values, words = np.zeros(n_resamples), stream(seed)
     for sign, part in zip(signs, terms, strict=True):
         sums = np.empty(n_resamples, complex)
-        for draws, found in resampled_sums(part, n_resamples, stream):
+        for draws, found in resampled_sums(part, n_resamples, words):
             sums[draws] = found
         values += sign * _log_sd(sums, len(part))
         if paired:
-            stream = np.random.SFC64(seed)  # the partners take the same rows
+            words = stream(seed)  # the partners take the same rows
 
     def jackknife() -> list[Floats]:
         changes = [

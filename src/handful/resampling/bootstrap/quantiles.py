@@ -10,13 +10,16 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+from handful.core.options import Options
 from handful.core.types import Floats
-from handful.numerics.cost import Cost
-from handful.resampling.bootstrap.rules import Draws, Expansion
+from handful.numerics.cost import Cost, should_count
+from handful.resampling.bootstrap.rows import stream
+from handful.resampling.bootstrap.rules import RESAMPLES, Draws, Expansion
 
 _NEGLIGIBLE = 1e-14
 _WIDEST_GAP = 40  # the two values lie this many places apart with probability under exp(-39)
 _SECONDS_PER_DIFFERENCE = 1e-7
+_MAX_UNASKED = 100_000  # differences
 
 
 def quantile_place(n: int, quantile: float) -> tuple[int, float]:
@@ -35,50 +38,42 @@ def ordered_quantile(ordered: Floats, quantile: float) -> Floats:
     return below + fraction * (ordered[..., place + 1] - below) if fraction else below
 
 
-def quantile_draws(sample: Floats, quantile: float) -> Draws:
-    """Every value that the quantile of a resample can take, with its probability."""
-    ordered = np.sort(sample)
-    values, weights = _merged(*_distribution(ordered, quantile))
-    estimate = float(ordered_quantile(ordered, quantile))
-    return Draws(
-        estimate,
-        values,
-        Expansion.of(len(sample)),
-        lambda: [_jackknife(ordered, quantile)],
-        weights=weights,
-        magnitude=abs(estimate),
-    )
+def quantile_draws(samples: Sequence[Floats], quantile: float, options: Options) -> Draws:
+    """Of one sample's quantile, or of the first's less the second's, each resampled on its own."""
+    ordered = [np.sort(sample) for sample in samples]
+    each = [_merged(*_distribution(sample, quantile)) for sample in ordered]
+    weights = None
+    if not _is_listed([len(values) for values, _ in each], options.exact):
+        generator, count = (
+            np.random.Generator(stream(options.seed)),
+            options.n_resamples or RESAMPLES,
+        )
+        picks = [generator.choice(values, count, p=chances) for values, chances in each]
+        values = picks[0] - sum(picks[1:])
+    elif len(each) == 1:
+        values, weights = each[0]
+    else:
+        (x, x_chances), (y, y_chances) = each
+        values, weights = _merged(np.subtract.outer(x, y), np.outer(x_chances, y_chances))
 
-
-def difference_cost(x: Draws, y: Draws) -> Cost:
-    """The price of `exact_difference`."""
-    size = len(x.values) * len(y.values)
-    return Cost(size * _SECONDS_PER_DIFFERENCE, size * 64.0)
-
-
-def exact_difference(x: Draws, y: Draws) -> Draws:
-    """The whole distribution of x minus y, for groups that are resampled separately."""
-    assert x.weights is not None and y.weights is not None
-    values = np.subtract.outer(x.values, y.values).ravel()
-    return _combined([x, y], *_merged(values, np.outer(x.weights, y.weights).ravel()))
-
-
-def sampled(groups: Sequence[Draws], n_resamples: int, seed: int) -> Draws:
-    """Random draws from one exact distribution, or from the difference of two."""
-    generator = np.random.default_rng(seed)
-    picks = [generator.choice(group.values, n_resamples, p=group.weights) for group in groups]
-    return _combined(groups, picks[0] - sum(picks[1:]), None)
-
-
-def _combined(groups: Sequence[Draws], values: Floats, weights: Floats | None) -> Draws:
     def jackknife() -> list[Floats]:
-        signed = zip((1, -1), groups, strict=False)
-        return [sign * group.jackknife()[0] for sign, group in signed if group.jackknife]
+        signed = zip((1, -1), ordered, strict=False)
+        return [sign * _jackknife(sample, quantile) for sign, sample in signed]
 
-    estimate = groups[0].estimate - sum(group.estimate for group in groups[1:])
-    expansion = min(group.expansion for group in groups if group.expansion)
-    magnitude = max(group.magnitude for group in groups)
-    return Draws(estimate, values, expansion, jackknife, weights=weights, magnitude=magnitude)
+    first, *others = (float(ordered_quantile(sample, quantile)) for sample in ordered)
+    expansion = Expansion.of(min(map(len, samples)))
+    return Draws(first - sum(others), values, expansion, jackknife, weights=weights)
+
+
+def _is_listed(lengths: list[int], exact: bool | None) -> bool:
+    """Whether to give the whole distribution, if each sample's quantile has so many values."""
+    if len(lengths) == 1:
+        return exact is not False
+    size = math.prod(lengths)
+    if exact is None:
+        return size <= _MAX_UNASKED
+    cost = Cost(size * _SECONDS_PER_DIFFERENCE, size * 64.0)
+    return should_count(cost, exact, "every pair of resampled medians")
 
 
 def _distribution(ordered: Floats, quantile: float) -> tuple[Floats, Floats]:

@@ -3,31 +3,32 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from handful.core.types import Integers
 
 
-def random_words(seed: int, draws: range, width: int) -> NDArray[np.uint64]:
-    """`width` random words for each draw, the same however the draws are shared out."""
-    stream = np.random.PCG64(seed)
-    stream.advance(draws.start * width)
-    return stream.random_raw(len(draws) * width).reshape(len(draws), width)
+def stream(seed: int, skipped: int = 0) -> np.random.PCG64:
+    """The bootstrap's random words. Those of the kernels would cost it the loading of Numba."""
+    return np.random.PCG64(seed).advance(skipped)
 
 
-def scaled_below(halves: NDArray[np.uint32], bound: int | Integers) -> Integers:
-    """Random 32-bit words as whole numbers below `bound`, with a bias under bound / 2**32."""
-    scaled = halves.astype(np.int64)
-    scaled *= bound
-    scaled >>= 32
-    return scaled
+def picks_below(bound: int | Integers, words: np.random.PCG64, lines: int, width: int) -> Integers:
+    """Random whole numbers, two from each word, with a bias under bound / 2**32."""
+    halves = words.random_raw((lines, (width + 1) // 2)).view(np.uint32)
+    picks = halves[:, :width].astype(np.int64)
+    picks *= bound
+    picks >>= 32
+    return picks
 
 
 def resampled_rows(sizes: Sequence[int], seed: int, draws: range) -> Integers:
-    """A line of row numbers for each draw, taken with replacement within each group."""
+    """A line of row numbers for each draw, taken with replacement within each group.
+
+    A draw is the same however the draws are shared out.
+    """
     n = sum(sizes)
-    halves = random_words(seed, draws, (n + 1) // 2).view(np.uint32)[:, :n]
-    rows = scaled_below(halves, n if len(sizes) == 1 else np.repeat(sizes, sizes))
+    words = stream(seed, draws.start * ((n + 1) // 2))
+    rows = picks_below(n if len(sizes) == 1 else np.repeat(sizes, sizes), words, len(draws), n)
     if len(sizes) > 1:
         rows += np.repeat(np.cumsum(sizes) - sizes, sizes)
     return rows

@@ -20,6 +20,7 @@ from handful.numerics.tails import SIDES
 
 Kind: TypeAlias = Literal["t", "symmetric-t", "bca", "percentile", "basic"]
 
+RESAMPLES = 9_999
 KINDS: dict[str, Kind | None] = {
     "bootstrap": None,
     "bootstrap-t": "t",

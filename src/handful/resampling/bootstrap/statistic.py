@@ -3,36 +3,42 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from handful.core.errors import HandfulError
+from handful.core.options import Options
 from handful.core.types import Floats, Integers
 from handful.numerics.draws import check_work
+from handful.numerics.work import run_pieces, split
 from handful.resampling.bootstrap.rows import resampled_rows, rows_without
-from handful.resampling.bootstrap.rules import Draws, Expansion
+from handful.resampling.bootstrap.rules import RESAMPLES, Draws, Expansion
 from handful.resampling.statistic import VALUES_PER_BATCH, Statistic, over_pieces
 from handful.resampling.statistic_sources import Resamplable
 
+RowStatistic: TypeAlias = Callable[[Integers], tuple[Floats, Floats]]
+"""For each line of row numbers, a value and its standard error."""
+
 _MAX_EXAMINED = 50
+_STUDENTIZED_RESAMPLES = 1_999  # each one calls the function once for every row
 
 
 def statistic_draws(
     statistic: Statistic,
     sizes: Sequence[int],
     expansion: Expansion,
-    n_resamples: int,
-    seed: int,
+    options: Options,
     studentize: bool,
-    executor: Executor | None = None,
+    executor: Executor | None,
 ) -> Draws:
     """Resample within groups of these sizes. To studentize, jackknife every resample."""
-    n = sum(sizes)
-    width = n * n if studentize else n
-    check_work(n_resamples, width)
+    n, seed = sum(sizes), options.seed
+    n_resamples = options.n_resamples or (_STUDENTIZED_RESAMPLES if studentize else RESAMPLES)
+    check_work(n_resamples, n * n if studentize else n)
     estimate = statistic.observed()
     work = partial(_measure, statistic, sizes, seed, studentize)
-    size = max(1, statistic.per_piece(n) // (n if studentize else 1))
+    size = statistic.per_piece(n) // (n if studentize else 1)
     found = over_pieces(work, range(n_resamples), size, executor)
     _refuse_unexplained(statistic, found[0], sizes, seed)
     error = None
@@ -54,28 +60,38 @@ def formula_draws(
     measure: Callable[..., tuple[Floats, Floats]],
     source: Resamplable,
     sizes: Sequence[int],
-    n_resamples: int,
-    seed: int,
+    options: Options,
 ) -> Draws:
     """The same for a formula that gives values and their standard errors along the last axis."""
     n = sum(sizes)
-    check_work(n_resamples, n)
+    check_work(options.n_resamples or RESAMPLES, n)
 
-    def on(rows: Integers) -> Floats:
+    def on(rows: Integers) -> tuple[Floats, Floats]:
+        if rows.shape[1] < n:  # the jackknife, which only some kinds of interval need
+            check_work(n, n)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.array(measure(*source.batch(rows)))
+            return measure(*source.batch(rows))
 
-    size = max(1, VALUES_PER_BATCH // n)
-    values, errors = over_pieces(
-        lambda draws: on(resampled_rows(sizes, seed, draws)), range(n_resamples), size
-    )
-    estimate, error = on(source.unchanged()[None])[:, 0].tolist()
+    return row_draws(on, source.unchanged(), sizes, options, VALUES_PER_BATCH // n)
 
-    def jackknife() -> list[Floats]:
-        check_work(n, n)
-        groups = _groups(sizes)
-        return [over_pieces(lambda out: on(rows_without(n, out))[0], g, size) for g in groups]
 
+def row_draws(
+    measure: RowStatistic,
+    given: Integers,
+    sizes: Sequence[int],
+    options: Options,
+    per_piece: int,
+    threads: bool = False,
+) -> Draws:
+    """`given` is the line of row numbers for the data as they are."""
+
+    def resample(draws: range) -> Floats:
+        return np.array(measure(resampled_rows(sizes, options.seed, draws)))
+
+    pieces = split(range(options.n_resamples or RESAMPLES), per_piece)
+    values, errors = np.hstack(run_pieces(resample, pieces, "Resampling", threads=threads))
+    estimate, error = (float(found[0]) for found in measure(given[None]))
+    jackknife = partial(_left_out, lambda rows: measure(rows)[0], sizes, per_piece)
     return Draws(estimate, values, Expansion.of(min(sizes)), jackknife, error, errors)
 
 
@@ -104,15 +120,21 @@ def _jackknife_errors(statistic: Statistic, sizes: Sequence[int], rows: Integers
 def _jackknife(statistic: Statistic, sizes: Sequence[int]) -> list[Floats]:
     """Leave-one-out values; none if the function needs every row, or they cost too much."""
     n = sum(sizes)
-
-    def work(left_out: range) -> Floats:
-        return statistic.values(rows_without(n, left_out), "the data with one row left out", None)
-
+    measure = partial(statistic.values, noun="the data with one row left out", first=None)
     try:
         check_work(n, 4 * n)
-        return [over_pieces(work, group, statistic.per_piece(n)) for group in _groups(sizes)]
+        return _left_out(measure, sizes, statistic.per_piece(n))
     except HandfulError:
         return []
+
+
+def _left_out(
+    measure: Callable[[Integers], Floats], sizes: Sequence[int], per_piece: int
+) -> list[Floats]:
+    def work(left_out: range) -> Floats:
+        return measure(rows_without(sum(sizes), left_out))
+
+    return [over_pieces(work, group, per_piece) for group in _groups(sizes)]
 
 
 def _groups(sizes: Sequence[int]) -> list[range]:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import handful as hf
+from handful.core.options import Options
 from handful.resampling.bootstrap.means import mean_draws
 from handful.resampling.bootstrap.quantiles import quantile_draws
 from handful.resampling.bootstrap.rules import KINDS, Draws, Expansion, infer
@@ -75,7 +76,7 @@ def test_p_crosses_the_level_exactly_at_each_limit(method, alternative, level, s
 def test_exact_distribution_of_a_quantile_matches_every_resample(values, quantile):
     every = np.array(list(itertools.product(values, repeat=len(values))))
     counts = Counter(np.quantile(every, quantile, axis=1).round(9))
-    draws, found = quantile_draws(np.array(values, float), quantile), Counter()
+    draws, found = quantile_draws([np.array(values, float)], quantile, Options()), Counter()
     for value, weight in zip(draws.values.round(9), draws.weights, strict=True):
         found[value] += weight * len(every)
     assert found == pytest.approx(counts)

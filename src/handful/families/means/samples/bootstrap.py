@@ -1,7 +1,7 @@
 """The five bootstrap methods, for means, medians and spreads."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,19 +27,17 @@ from handful.families.means.samples.samples import (
     require_spread,
     resampled_samples,
 )
-from handful.numerics.cost import should_count
 from handful.numerics.draws import default_resamples
-from handful.resampling.bootstrap import quantiles as bootstrap_quantiles
 from handful.resampling.bootstrap.findings import (
     RELIABLE_FROM,
-    RESAMPLES,
     SOURCES,
     TITLES,
     Subject,
     bootstrap_finding,
 )
 from handful.resampling.bootstrap.means import mean_draws, spread_draws
-from handful.resampling.bootstrap.rules import Draws, Expansion
+from handful.resampling.bootstrap.quantiles import ordered_quantile, quantile_draws
+from handful.resampling.bootstrap.rules import RESAMPLES, Draws, Expansion
 from handful.resampling.bootstrap.statistic import formula_draws
 from handful.resampling.mirror import either_way
 from handful.resampling.quantiles import quantile_error, size_for_limits
@@ -48,7 +46,6 @@ from handful.resampling.statistic_sources import Samples, WholePairs
 TWO_MEDIANS_FROM = 5
 """The size from which the percentile interval for two medians holds its level, even with ties."""
 
-_MAX_EXACT_DIFFERENCES = 100_000
 _ONE_SPREAD_RELIABLE_FROM = 100  # an SD depends on tails that smaller samples seldom show
 _STUDENTIZED = ("bootstrap", "bootstrap-t")
 _MEAN_WORDS = {
@@ -121,7 +118,9 @@ def _mean(method: str, design: Groups, options: Options) -> Finding:
     return bootstrap_finding(draws, method, options, subject)
 
 
-def _mean_draws(method: str, samples: Any, weights: Any, options: Options) -> Draws:
+def _mean_draws(
+    method: str, samples: Sequence[Floats], weights: Sequence[float], options: Options
+) -> Draws:
     n_resamples = options.n_resamples or default_resamples(4 * sum(map(len, samples)))
     studentize = method in _STUDENTIZED
     return mean_draws(samples, weights, n_resamples, options.seed, studentize)
@@ -135,14 +134,13 @@ def _mean_in_blocks(method: str, design: Blocks, options: Options) -> Finding:
     # These weights give the difference that `outcome ~ block + group` estimates.
     weights = sizes.prod(axis=1) / sizes.sum(axis=1)
     if len(cells) and sizes.min() > 1:
-        signed = np.outer(weights / weights.sum(), (1, -1)).ravel()
+        signed = np.outer(weights / weights.sum(), (1, -1)).ravel().tolist()
         draws = _mean_draws(method, [side for cell in cells for side in cell], signed, options)
         draws = replace(draws, expansion=Expansion.of(int(sizes.sum()), sizes.size))
         subject = Subject("Difference", int(sizes.sum(axis=0).min()), grouped=True)
     elif len(cells) > 1:
         source = WholePairs.of(np.array([x.mean() - y.mean() for x, y in cells]), weights)
-        n_resamples = options.n_resamples or RESAMPLES
-        draws = formula_draws(_weighted_mean, source, [len(cells)], n_resamples, options.seed)
+        draws = formula_draws(_weighted_mean, source, [len(cells)], options)
         subject = Subject("Difference", len(cells), "block")
     else:
         raise HandfulError("The bootstrap needs two or more blocks that hold both groups.")
@@ -174,18 +172,13 @@ def _median(method: str, design: Groups, options: Options) -> Finding:
     if not one and method == "bootstrap-percentile":
         better = "price-bonett" if subject.size < TWO_MEDIANS_FROM else None
         subject = subject._replace(reliable_from=TWO_MEDIANS_FROM, narrow_below=0, better=better)
-    n_resamples = options.n_resamples or RESAMPLES
     if method == "bootstrap-t":
         if options.exact:
             raise HandfulError('The method "bootstrap-t" is always simulated: leave out `exact`.')
         source, measure = Samples.of(samples), partial(_studentized_quantile, quantile)
-        draws = formula_draws(measure, source, source.sizes, n_resamples, options.seed)
+        draws = formula_draws(measure, source, source.sizes, options)
     else:
-        groups = [bootstrap_quantiles.quantile_draws(sample, quantile) for sample in samples]
-        if not _uses_whole_distribution(groups, options):
-            draws = bootstrap_quantiles.sampled(groups, n_resamples, options.seed)
-        else:
-            draws = groups[0] if one else bootstrap_quantiles.exact_difference(*groups)
+        draws = quantile_draws(samples, quantile, options)
     if method == "bootstrap":
         # The jackknife is inconsistent for a quantile, so BCa's correction only adds noise.
         draws = replace(draws, jackknife=None)
@@ -193,18 +186,9 @@ def _median(method: str, design: Groups, options: Options) -> Finding:
     return found if quantile == 0.5 else replace(found, quantity=label)
 
 
-def _uses_whole_distribution(groups: list[Draws], options: Options) -> bool:
-    if len(groups) == 1:
-        return options.exact is not False
-    if options.exact is None:
-        return len(groups[0].values) * len(groups[1].values) <= _MAX_EXACT_DIFFERENCES
-    cost = bootstrap_quantiles.difference_cost(*groups)
-    return should_count(cost, options.exact, "every pair of resampled medians")
-
-
 def _studentized_quantile(quantile: float, *samples: Floats) -> tuple[Floats, Floats]:
     ordered = [np.sort(sample, axis=-1) for sample in samples]
-    first, *others = (bootstrap_quantiles.ordered_quantile(part, quantile) for part in ordered)
+    first, *others = (ordered_quantile(part, quantile) for part in ordered)
     variance = sum(quantile_error(part, quantile) ** 2 for part in ordered)
     return first - sum(others), np.sqrt(variance)
 
@@ -218,13 +202,12 @@ def _spread(method: str, design: Groups, options: Options) -> Finding:
     if one:
         subject = subject._replace(reliable_from=_ONE_SPREAD_RELIABLE_FROM)
     source, sizes = resampled_samples(design)
-    n_resamples = options.n_resamples or RESAMPLES
     if method in _STUDENTIZED:
         measure = partial(spreads.log_spread, paired=paired)
-        draws = formula_draws(measure, source, sizes, n_resamples, options.seed)
+        draws = formula_draws(measure, source, sizes, options)
     else:
         ordered = [part[0] for part in source.batch(np.arange(sum(sizes))[None])]
-        draws = spread_draws(ordered, paired, n_resamples, options.seed)
+        draws = spread_draws(ordered, paired, options.n_resamples or RESAMPLES, options.seed)
     draws = replace(draws, magnitude=source.conditioning(), symmetric=True)
     return bootstrap_finding(draws, method, options, subject, onto=math.log, back=np.exp)
 

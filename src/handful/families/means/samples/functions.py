@@ -19,7 +19,7 @@ from handful.families.means.permutation.functions import (
 )
 from handful.families.means.samples.bootstrap import bootstrap_methods, subject_of
 from handful.families.means.samples.samples import in_order, resampled_samples
-from handful.resampling.bootstrap.findings import RESAMPLES, Subject, bootstrap_finding
+from handful.resampling.bootstrap.findings import Subject, bootstrap_finding
 from handful.resampling.bootstrap.rules import Expansion
 from handful.resampling.bootstrap.statistic import statistic_draws
 from handful.resampling.permutation.driver import permutation_test
@@ -34,8 +34,6 @@ from handful.resampling.statistic import (
 )
 from handful.resampling.statistic_rows import PermutedRows, ResampledRows
 from handful.resampling.statistic_sources import ExchangedPairs, Samples, WholePairs
-
-_STUDENTIZED_RESAMPLES = 1_999  # each one calls the function once for every row
 
 
 def _of_samples(design: Groups, options: Options) -> tuple[Function, str]:
@@ -99,12 +97,8 @@ def _bootstrap(
     subject: Subject,
     options: Options,
 ) -> Finding:
-    studentize = method == "bootstrap-t"
-    n_resamples = options.n_resamples or (_STUDENTIZED_RESAMPLES if studentize else RESAMPLES)
     executor = MeansOptions.of(options).executor
-    draws = statistic_draws(
-        statistic, sizes, expansion, n_resamples, options.seed, studentize, executor
-    )
+    draws = statistic_draws(statistic, sizes, expansion, options, method == "bootstrap-t", executor)
     return replace(bootstrap_finding(draws, method, options, subject), quantity=subject.label)
 
 
