@@ -9,8 +9,6 @@ from scipy import optimize, stats
 
 import handful as hf
 from handful.cli import main
-from handful.families.regression.robust import fits as robust_fits
-from handful.families.regression.robust import slopes as robust_slopes
 from handful.families.regression.robust.lad import deviations
 
 MODELS = ["lad", "boscovich", "theil-sen", "mean-slope"]
@@ -102,17 +100,18 @@ def test_simplex_reaches_the_linear_programs_minimum(seed, n, size, tied):
 def test_refits_are_the_fits_of_the_resamples():
     x, y = np.random.default_rng(0).normal(size=(2, 11))
     rows = np.random.default_rng(1).integers(0, 11, (6, 11))
-    q, r = np.linalg.qr(np.column_stack([np.ones(11), x]))
-    every = np.ones(55, bool)
-    refits = {
-        "lad": robust_fits.least_absolute(q, np.linalg.inv(r), y, True).refit(rows),
-        "boscovich": robust_fits.refit_boscovich(x, y, rows),
-        "theil-sen": robust_slopes.refit_theil_sen(x, y, rows),
-        "mean-slope": robust_slopes.refit_mean_slope(x, y, every, None, rows),
-    }
-    for model, found in refits.items():
+    for model in MODELS:
+        found = line(x, y, model).queries.designs[0].fit.refit(rows).parameters
         expected = [estimates(line(x[drawn], y[drawn], model)) for drawn in rows]
         assert found == pytest.approx(np.array(expected))
+
+
+def test_the_other_lines_are_drawn_for_more_rows_than_can_be_resampled():
+    x, y = sample(600)
+    ax = line(x, y, "lad").plot(panel="lines")
+    (drawn,) = (each for each in ax.lines if each.get_gid() == "theil-sen")
+    slope = np.diff(drawn.get_ydata()) / np.diff(drawn.get_xdata())
+    assert slope == pytest.approx(stats.theilslopes(y, x).slope)
 
 
 def test_sen_interval_inverts_the_exact_test():

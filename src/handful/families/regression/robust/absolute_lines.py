@@ -1,9 +1,8 @@
 """Fits by least absolute deviations: the plain one, and Boscovich's through the centroid."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import cast
 
 import numpy as np
 
@@ -11,91 +10,101 @@ from handful.core.method import Inference, as_finding
 from handful.core.notes import holding_null
 from handful.core.options import Options
 from handful.core.result import Finding
-from handful.core.types import Floats, Integers
-from handful.families.regression.robust import fits as robust_fits
-from handful.families.regression.robust import lines
-from handful.families.regression.robust.fits import AbsoluteFit
-from handful.families.regression.robust.lines import LineFit, line_fit
+from handful.families.regression.robust.fits import (
+    AbsoluteFit,
+    from_median,
+    refit_boscovich,
+    without_rounding,
+)
+from handful.families.regression.robust.lad import deviations
+from handful.families.regression.robust.lines import (
+    LineFit,
+    line_values,
+    t_finding,
+    tail_of,
+    without_intervals,
+)
 from handful.models.basis import orthonormalise
 from handful.models.design import Estimand, ModelDesign
+from handful.models.fit import FitSummary
 from handful.models.permutation.hypothesis import without_offsets
-from handful.numerics.inference import critical_value, t_inference, t_pvalue, tail_share
+from handful.numerics.inference import t_pvalue, tail_share
 
 
-class AbsoluteLine(NamedTuple):
-    fit: AbsoluteFit
-    columns: list[int]
-    """The design's columns that `fit` estimates."""
-    width: int
-    points: tuple[Floats, Floats] | None = None
-    """For Boscovich's line, whose intercept follows from its slope."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AbsoluteLine(LineFit):
+    solution: AbsoluteFit
+    """For Boscovich's line, of the slope alone."""
+
+    def summary(self) -> FitSummary:
+        return super().summary()._replace(details={"total_absolute_residual": self.solution.total})
+
+    def notes(self) -> tuple[str, ...]:
+        if (ranges := self.solution.ranges) is None:
+            return super().notes()
+        columns = self.design.basis.kept[-len(ranges) :].tolist()
+        spans = [
+            f"{self.names[column]} from {low:.6g} to {high:.6g}"
+            for column, (low, high) in zip(columns, ranges.tolist(), strict=True)
+            if high - low > 1e-9 * max(abs(low), abs(high))
+        ]
+        note = (
+            f"The best fit is not unique: many reach the least total, {self.solution.total:.6g}, "
+            f"with {', '.join(spans[:6])}. The one shown lies among them; report the range with it."
+        )
+        return (note, *super().notes())
 
 
-def fit_lad(design: ModelDesign) -> LineFit:
-    frame, width = design.frame, len(design.frame.terms.names)
-    matrix, weights = without_offsets(frame.matrix)
+def fit_lad(design: ModelDesign) -> AbsoluteLine:
+    matrix, weights = without_offsets(design.frame.matrix)
     basis = orthonormalise(matrix, design.basis.intercept)
-    directions = basis.directions(weights[basis.kept])
-    fit = robust_fits.least_absolute(basis.q, directions, design.response.values, basis.intercept)
-    line, columns = AbsoluteLine(fit, basis.kept.tolist(), width), np.eye(width)[basis.kept]
-    return _line_fit(design, fit.estimates @ columns, line, partial(_refit, fit, columns))
+    y, offsets = design.response.values, np.zeros(basis.rank)
+    if basis.intercept:
+        y, offsets[0] = from_median(y)
+    problem, directions = deviations(basis.q, y), basis.directions(weights[basis.kept])
+    fit = AbsoluteFit(problem, directions, offsets, len(y) - basis.rank, basis.intercept)
+    return AbsoluteLine(design, fit.estimates, solution=fit, rule=fit.refit)
 
 
-def fit_boscovich(design: ModelDesign) -> LineFit:
-    x, y = lines.line_values(design.frame, "boscovich")
-    fit = robust_fits.boscovich(x, y)
-    estimates = np.array([np.mean(y - fit.estimates[0] * x), fit.estimates[0]])
-    rule = partial(robust_fits.refit_boscovich, x, y)
-    return _line_fit(design, estimates, AbsoluteLine(fit, [1], 2, (x, y)), rule)
+def fit_boscovich(design: ModelDesign) -> AbsoluteLine:
+    """The best line through the centroid.
 
-
-def _line_fit(
-    design: ModelDesign, estimates: Floats, line: AbsoluteLine, rule: Callable[[Integers], Floats]
-) -> LineFit:
-    cautions = _many_fits_note(line.fit, [design.frame.terms.names[at] for at in line.columns])
-    details = {"total_absolute_residual": line.fit.total}
-    return line_fit(design, estimates, line, rule, details, cautions)
+    With one coefficient the simplex method takes a single step, which is Laplace's weighted median.
+    """
+    x, y = line_values(design, "boscovich")
+    across, up = (without_rounding(v - v.mean()) for v, _ in map(from_median, (x, y)))
+    length, df = float(np.linalg.norm(across)), len(x) - 2
+    problem = deviations(across[:, None] / length, up)
+    fit = AbsoluteFit(problem, np.array([[1 / length]]), np.zeros(1), df)
+    heights = y - fit.estimates[0] * x
+    return AbsoluteLine(
+        design,
+        np.append(heights.mean(), fit.estimates),
+        solution=fit,
+        rule=partial(refit_boscovich, x, y),
+        height_error=float(heights.std()) / max(df, 1) ** 0.5,
+    )
 
 
 def by_rank_scores(line: AbsoluteLine, options: Options) -> list[Finding]:
-    fit = line.fit
+    fit = line.solution
     if not fit.total or fit.df < 1:
-        return _bare(line, options)
-    found = [_rank_score(fit, at, options) for at in range(len(line.columns))]
-    if not _is_bounded(fit, options):
-        found = [replace(finding, notes=(_UNBOUNDED,)) for finding in found]
-    return _by_column(line, found, options)
+        return without_intervals(fit.estimates, fit.df < 2)
+    notes = () if _is_bounded(fit, options) else (_UNBOUNDED,)
+    return [replace(_rank_score(fit, at, options), notes=notes) for at in range(len(fit.offsets))]
 
 
 def by_t(line: AbsoluteLine, options: Options) -> list[Finding]:
-    fit, errors = line.fit, line.fit.errors
+    fit, errors = line.solution, line.solution.errors
     if not fit.total or fit.df < 1 or not errors.all():
-        return _bare(line, options)
-    return _by_column(line, [_t(fit, at, errors, options) for at in range(len(errors))], options)
+        return without_intervals(fit.estimates, fit.df < 2)
+    each = zip(fit.estimates.tolist(), errors.tolist(), strict=True)
+    return [t_finding(estimate, error, fit.df, options) for estimate, error in each]
 
 
 def has_bounded_rank_scores(estimand: Estimand) -> bool:
-    model: Any = estimand.model
-    return model.fit.solution.fit.df > 0 and _is_bounded(model.fit.solution.fit, model.options)
-
-
-def _bare(line: AbsoluteLine, options: Options) -> list[Finding]:
-    note = lines.no_scatter_note(line.fit.df + len(line.columns), len(line.columns))
-    found = [Finding(estimate=value, notes=(note,)) for value in line.fit.estimates.tolist()]
-    return _by_column(line, found, options)
-
-
-def _by_column(line: AbsoluteLine, found: list[Finding], options: Options) -> list[Finding]:
-    """Both ends of each interval are given, even for a one-sided question."""
-    if line.points is None:
-        known = dict(zip(line.columns, found, strict=True))
-        return [known.get(column, Finding()) for column in range(line.width)]
-    (x, y), (slope,), margin = line.points, found, 0.0
-    residuals = y - line.fit.estimates[0] * x
-    if slope.interval is not None:
-        error = float(residuals.std(ddof=2)) / len(x) ** 0.5
-        margin = error * critical_value(line.fit.df, lines.tail_of(options))
-    return [lines.intercept_of(float(residuals.mean()), margin, slope, float(x.mean())), slope]
+    fit = cast(AbsoluteLine, estimand.model.fit).solution
+    return fit.df > 0 and _is_bounded(fit, estimand.model.options)
 
 
 _UNBOUNDED = (
@@ -113,15 +122,6 @@ def _is_bounded(fit: AbsoluteFit, options: Options) -> bool:
     return bool(np.isfinite(limits[:, min(fit.intercept, limits.shape[1] - 1) :]).all())
 
 
-def _t(fit: AbsoluteFit, column: int, errors: Floats, options: Options) -> Finding:
-    estimate, error = fit.estimates[column], float(errors[column])
-    found = t_inference(estimate, error, fit.df, options.null, options.alternative, None)
-    if options.confidence_level is not None:
-        margin = error * critical_value(fit.df, lines.tail_of(options))
-        found = found._replace(low=estimate - margin, high=estimate + margin)
-    return as_finding(found, "t", standard_error=error)
-
-
 def _rank_score(fit: AbsoluteFit, column: int, options: Options) -> Finding:
     null = options.null or 0.0
     above, below = fit.rank_scores(column, null)
@@ -130,24 +130,6 @@ def _rank_score(fit: AbsoluteFit, column: int, options: Options) -> Finding:
     pvalue = t_pvalue(statistic, fit.df, options.alternative)
     low = high = None
     if options.confidence_level is not None:
-        low, high = fit.rank_limits(lines.tail_of(options))[:, column]
+        low, high = fit.rank_limits(tail_of(options))[:, column]
     found = Inference(fit.estimates[column], low, high, pvalue, statistic, fit.df)
     return holding_null(as_finding(found, "rank score"), options)
-
-
-def _many_fits_note(fit: AbsoluteFit, names: list[str]) -> tuple[str, ...]:
-    if (ranges := fit.ranges) is None:
-        return ()
-    spans = [
-        f"{name} from {low:.6g} to {high:.6g}"
-        for name, (low, high) in zip(names, ranges.tolist(), strict=True)
-        if high - low > 1e-9 * max(abs(low), abs(high))
-    ]
-    return (
-        f"The best fit is not unique: many reach the least total, {fit.total:.6g}, with "
-        f"{', '.join(spans[:6])}. The one shown lies among them; report the range with it.",
-    )
-
-
-def _refit(fit: AbsoluteFit, columns: Floats, rows: Integers) -> Floats:
-    return fit.refit(rows) @ columns

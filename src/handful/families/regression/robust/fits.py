@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from handful.core.types import Floats, Integers
-from handful.families.regression.robust.lad import Deviations, Fits, deviations, furthest_fits
+from handful.families.regression.robust.lad import Deviations, Fits, furthest_fits
 from handful.numerics.grid import on_grid
 from handful.numerics.inference import critical_value
 from handful.resampling.bootstrap.rows import tallies
@@ -24,7 +24,7 @@ def from_median(values: Floats) -> tuple[Floats, float]:
     return (grid.scaled - grid.scaled[middle]) * float(grid.step), median
 
 
-def _without_rounding(values: Floats) -> Floats:
+def without_rounding(values: Floats) -> Floats:
     """A row that should be at zero must be, or rounding would choose its side of the fit."""
     return np.where(np.abs(values) <= 1e-14 * np.abs(values).max(), 0.0, values)
 
@@ -122,7 +122,7 @@ class AbsoluteFit:
         """The statistic just above the null and just below it, which differ where rows tie."""
         q, direction = self.problem.q, self.directions[column]
         length = float(np.linalg.norm(direction))
-        tested = _without_rounding(q @ direction / length)
+        tested = without_rounding(q @ direction / length)
         others = q @ np.linalg.qr(direction[:, None], mode="complete")[0][:, 1:]
         y = self.problem.y - (null - self.offsets[column]) / length * tested
         y[np.abs(y) <= 1e-13 * np.abs(self.problem.y)] = 0.0
@@ -139,25 +139,6 @@ class AbsoluteFit:
         fits = self.problem.solve(self._corners.rows[0], weights=weights)
         determined = np.linalg.eigvalsh((weights[:, None] * q.T) @ q)[:, :1] > 1e-12
         return np.where(determined, fits.coordinates @ self.directions.T + self.offsets, np.nan)
-
-
-def least_absolute(q: Floats, directions: Floats, y: Floats, intercept: bool) -> AbsoluteFit:
-    """With an intercept, that is the first of `directions`."""
-    offsets = np.zeros(len(directions))
-    if intercept:
-        y, offsets[0] = from_median(y)
-    return AbsoluteFit(deviations(q, y), directions, offsets, len(y) - q.shape[1], intercept)
-
-
-def boscovich(x: Floats, y: Floats) -> AbsoluteFit:
-    """The slope of the best line through the centroid.
-
-    With one coefficient the simplex method takes a single step, which is Laplace's weighted median.
-    """
-    across, up = (_without_rounding(v - v.mean()) for v, _ in map(from_median, (x, y)))
-    length = float(np.linalg.norm(across))
-    problem = deviations(across[:, None] / length, up)
-    return AbsoluteFit(problem, np.array([[1 / length]]), np.zeros(1), len(x) - 2)
 
 
 def refit_boscovich(x: Floats, y: Floats, rows: Integers) -> Floats:

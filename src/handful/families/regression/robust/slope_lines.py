@@ -3,16 +3,15 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from handful.core import registry
 from handful.core.errors import HandfulError
-from handful.core.method import as_finding
 from handful.core.notes import holding_null
 from handful.core.options import Options, check_number
 from handful.core.result import Finding, Interval, Result
@@ -22,12 +21,11 @@ from handful.data.modelling.frame import ModelFrame
 from handful.families.regression.robust import lines
 from handful.families.regression.robust import slopes as robust_slopes
 from handful.families.regression.robust.fits import from_median, median_scale
-from handful.families.regression.robust.lines import LineFit, line_fit
+from handful.families.regression.robust.lines import LineFit
 from handful.families.regression.robust.slopes import PointPairs
 from handful.models.design import Estimand, ModelDesign
 from handful.models.kinds import plain_finding
-from handful.models.linear import LeastSquares, least_squares
-from handful.numerics.inference import critical_value, t_test
+from handful.models.linear import least_squares
 from handful.numerics.ranks import run_lengths
 from handful.numerics.slopes import all_slopes, order_statistics
 
@@ -36,95 +34,92 @@ MAX_FOR_MEAN = 3_000
 _MAX_COUNTED = 500
 MAX_LISTED = 30  # rows; past this a table of slopes is too long to read
 
+_UNBOUNDED = "There are too few rows to rule out even a huge slope. Add rows, or lower the level."
+_BIASED = (
+    "Slopes that are left out after seeing them bias the mean, and the interval does not allow for "
+    'that. Give the reason, or set `model` to "theil-sen", which needs none.'
+)
 _PAIR = re.compile(r"(\d+)\s*[-:,]\s*(\d+)")
 
 
-class MedianSlope(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TheilSenLine(LineFit):
     x: Floats
     y: Floats
     """Both less their medians."""
-    centre: float
-    """The mean of x as given."""
-    intercept: float
-    slope: float
-    residuals: Floats
-    limits: dict[float, Interval]
-    """Sen's interval, by the probability beyond each end."""
+    limits: dict[float, Interval | None]
+    """Sen's interval as it was fitted, by the probability beyond each end."""
 
 
-def fit_theil_sen(design: ModelDesign) -> LineFit:
-    x, y = lines.line_values(design.frame, "theil-sen", MAX_FOR_MEDIAN)
+def fit_theil_sen(design: ModelDesign) -> TheilSenLine:
+    x, y = lines.line_values(design, "theil-sen", MAX_FOR_MEDIAN)
     (across, x_origin), (up, y_origin) = from_median(x), from_median(y)
     slope, interval = _median_slope(across, up, design.options)
     residuals = up - slope * across
     level = float(np.median(residuals))
     residuals -= level
     residuals[np.abs(residuals) <= 1e-11 * np.abs(up)] = 0.0
-    intercept = y_origin + level - slope * x_origin
-    limits = {lines.tail_of(design.options): interval} if interval else {}
-    line = MedianSlope(across, up, float(x.mean()), intercept, slope, residuals, limits)
-    rule = partial(robust_slopes.refit_theil_sen, x, y)
-    return line_fit(design, np.array([intercept, slope]), line, rule, {})
+    return TheilSenLine(
+        design,
+        np.array([y_origin + level - slope * x_origin, slope]),
+        rule=partial(robust_slopes.refit_theil_sen, x, y),
+        height_error=median_scale(residuals) / len(x) ** 0.5,
+        x=across,
+        y=up,
+        limits={lines.tail_of(design.options): interval},
+    )
 
 
-def by_sen(counted: bool, line: MedianSlope, options: Options) -> list[Finding]:
-    interval, n, tail = None, len(line.x), lines.tail_of(options)
+def by_sen(counted: bool, line: TheilSenLine, options: Options) -> list[Finding]:
+    interval, slope = None, float(line.parameters[1])
     if options.confidence_level is not None:
-        interval = line.limits.get(tail) or _median_slope(line.x, line.y, options)[1]
+        known = line.limits.get(lines.tail_of(options))
+        interval = known or _median_slope(line.x, line.y, options)[1]
     tested = _kendall(line.x, line.y, counted, options)
-    unbounded = (_UNBOUNDED,) if interval and math.isinf(interval.low) else ()
-    slope = replace(tested, estimate=line.slope, interval=interval, notes=tested.notes or unbounded)
-    slope = holding_null(slope, options)
-    margin = critical_value(max(n - 2, 1), tail) * median_scale(line.residuals) / n**0.5
-    return [lines.intercept_of(line.intercept, margin, slope, line.centre), slope]
+    notes = tested.notes or ((_UNBOUNDED,) if interval and math.isinf(interval.low) else ())
+    return [holding_null(replace(tested, estimate=slope, interval=interval, notes=notes), options)]
 
 
 def is_countable(estimand: Estimand) -> bool:
     return estimand.n <= _MAX_COUNTED
 
 
-class MeanSlope(NamedTuple):
-    estimates: tuple[tuple[float, Floats], ...]
-    """The intercept and the slope, each with its weights on y."""
-    residual: LeastSquares
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MeanSlopeLine(LineFit):
+    weights: Floats
+    """On y, for the intercept and for the slope."""
 
 
-def fit_mean_slope(design: ModelDesign) -> LineFit:
+def fit_mean_slope(design: ModelDesign) -> MeanSlopeLine:
     frame, through, exclude = design.frame, design.options.through, design.options.exclude
-    x, y = lines.line_values(frame, "mean-slope", MAX_FOR_MEAN)
-    pairs, numbers = robust_slopes.pairs_of(x, y), frame.row_numbers(np.ones(frame.n, bool))
+    x, y = lines.line_values(design, "mean-slope", MAX_FOR_MEAN)
+    pairs, numbers = robust_slopes.pairs_of(x, y), frame.rows.tolist()
     used = ~_excluded(pairs, numbers, exclude)
     if not used.any():
         raise HandfulError("`exclude` leaves no pair of rows to give a slope.")
-    slope, weights = (
-        float(pairs.slopes[used].mean()),
-        robust_slopes.mean_slope_weights(pairs, used, len(x)),
-    )
+    slope = float(pairs.slopes[used].mean())
+    weights = robust_slopes.mean_slope_weights(pairs, used, len(x))
     point, anchors = _anchor(frame, x, y, numbers, through)
-    estimates = (point[1] - slope * point[0], anchors - point[0] * weights), (slope, weights)
-    notes = []
-    if not used.all():
-        notes.append(
-            "Slopes that are left out after seeing them bias the mean, and the interval does not "
-            'allow for that. Give the reason, or set `model` to "theil-sen", which needs none.'
-        )
-    details: dict[str, Any] = {"slopes_used": int(used.sum())}
-    if frame.n <= MAX_LISTED:
-        details["slopes"] = _table(pairs, used, numbers)
-    refit = partial(robust_slopes.refit_mean_slope, x, y, used, None if through is None else point)
-    line, values = MeanSlope(estimates, least_squares(design.basis, y)), [v for v, _ in estimates]
-    return line_fit(design, np.array(values), line, refit, details, tuple(notes))
+    listed = {"slopes": _table(pairs, used, numbers)} if frame.n <= MAX_LISTED else {}
+    fixed = None if through is None else point
+    return MeanSlopeLine(
+        design,
+        np.array([point[1] - slope * point[0], slope]),
+        rule=partial(robust_slopes.refit_mean_slope, x, y, used, fixed),
+        details={"slopes_used": int(used.sum()), **listed},
+        cautions=() if used.all() else (_BIASED,),
+        weights=np.array([anchors - point[0] * weights, weights]),
+    )
 
 
-def by_weights(line: MeanSlope, options: Options) -> list[Finding]:
-    residual = line.residual
-    if residual.obstacle:
-        note = lines.no_scatter_note(len(residual.residuals) + 1, 2)
-        return [Finding(estimate=value, notes=(note,)) for value, _ in line.estimates]
-    return [_weighted(*one, residual.residual_sd, residual.df, options) for one in line.estimates]
-
-
-_UNBOUNDED = "There are too few rows to rule out even a huge slope. Add rows, or lower the level."
+def by_weights(line: MeanSlopeLine, options: Options) -> list[Finding]:
+    """Weighted sums of y, judged by the variance about the least-squares line."""
+    squares = least_squares(line.design.basis, line.design.response.values)
+    if squares.obstacle:
+        return lines.without_intervals(line.parameters, squares.df < 1)
+    errors = squares.residual_sd * np.linalg.norm(line.weights, axis=1)
+    each = zip(line.parameters.tolist(), errors.tolist(), strict=True)
+    return [lines.t_finding(estimate, error, squares.df, options) for estimate, error in each]
 
 
 def _median_slope(x: Floats, y: Floats, options: Options) -> tuple[float, Interval | None]:
@@ -157,13 +152,6 @@ def _kendall(x: Floats, y: Floats, counted: bool, options: Options) -> Finding:
     )
     tau = {"statistic": found.estimate, "statistic_name": "Kendall's tau"}
     return replace(plain_finding(found), **tau, quantity=None, sources=(), procedure=())
-
-
-def _weighted(value: float, weights: Floats, sd: float, df: int, options: Options) -> Finding:
-    """A weighted sum of y, judged by the variance about the least-squares line."""
-    if not (error := sd * float(np.linalg.norm(weights))):
-        return Finding(estimate=value)
-    return as_finding(t_test(value, error, df, options), "t", standard_error=error)
 
 
 def _excluded(pairs: PointPairs, numbers: list[int], exclude: Any) -> Booleans:
