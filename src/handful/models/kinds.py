@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from functools import cache, cached_property
-from typing import Any, NoReturn, cast
+from functools import cache, cached_property, partial
+from typing import Any, NoReturn, TypeAlias, cast
 
 from handful.core.errors import HandfulError
 from handful.core.method import Method
@@ -17,6 +17,8 @@ from handful.models.design import Estimand, Estimator, ModelDesign
 from handful.models.inference import ModelInference
 from handful.models.model import Model
 
+Infer: TypeAlias = Callable[[Any, Options], ModelInference]
+
 QUERIES = frozenset({"fit", "anova", "effect", "derive", "delta", "means", "confidence"})
 """What a method can answer. "confidence", "prediction" and "bootstrap" are bands; "slope" means
 that the coefficient of a plain predictor serves as its effect."""
@@ -25,7 +27,7 @@ that the coefficient of a plain predictor serves as its effect."""
 @dataclass(frozen=True)
 class ModelMethod(Method):
     name: str
-    infer: Callable[[Any, Options], ModelInference]
+    infer: Infer
     _: KW_ONLY
     estimator: Estimator | None = None
     """The fit that it needs. Left out, it takes the one at hand."""
@@ -36,13 +38,17 @@ class ModelMethod(Method):
     run: Callable[[Estimand, Options], Finding] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "run", self._find)
+        # Not a bound method: that would be a cycle, which some executors cannot send.
+        object.__setattr__(self, "run", partial(_run, self.infer, self.estimator))
 
     def inference(self, design: ModelDesign, options: Options) -> ModelInference:
         return self.infer(design.by(self.estimator).fit, options)
 
-    def _find(self, estimand: Estimand, options: Options) -> Finding:
-        return estimand.find(self.inference(estimand.model, options), options)
+
+def _run(
+    infer: Infer, estimator: Estimator | None, estimand: Estimand, options: Options
+) -> Finding:
+    return estimand.find(infer(estimand.model.by(estimator).fit, options), options)
 
 
 def no_inference(*arguments: object) -> NoReturn:
