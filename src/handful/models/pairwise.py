@@ -95,7 +95,7 @@ def strongest(
 ) -> Finding:
     """The least adjusted p-value is itself a test that all the groups are alike."""
     overall = overall or Finding()
-    if rule is UNADJUSTED:
+    if rule is UNADJUSTED or len(pairs) == 1:  # a single pair is reported unadjusted
         pairs = adjusted(HOLM, pairs)
     best = min(pairs, key=lambda found: found.adjusted_pvalue or 2.0)
     error = best.simulation_error

@@ -313,3 +313,14 @@ def test_the_cross_checks_of_several_terms_are_described_once():
     checks = hf.cross_check(hf.compare("len ~ supp * dose", data=TEETH[::5]))
     assert checks.methods().count("As a sensitivity check") == 1
     assert sum("Every method gives p above" in note for note in checks.notes) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({"alternative": "less"}, 0.0002146396384), ({"null": -2}, 0.09092549)],
+)
+def test_a_single_comparison_with_a_side_or_a_null_gives_the_overall_p(options, expected):
+    # R: the t of suppVC in lm(len ~ supp + factor(dose)), against 0 and against -2.
+    assert hf.compare("len ~ supp + dose", data=TEETH, **options).pvalue == approx(expected)
+    drawn = hf.compare("len ~ supp + dose", data=TEETH, method="permutation", **options)
+    assert drawn.pvalue == drawn.parts.at(0).pvalue
