@@ -24,14 +24,7 @@ from handful.models.model import ModelResults
 from handful.models.pairwise import require_baseline
 from handful.models.queries import ModelQueries
 from handful.numerics import simultaneous
-from handful.numerics.adjustment import (
-    BONFERRONI,
-    DUNNETT,
-    TUKEY,
-    Adjustment,
-    adjusted,
-    choose_adjustment,
-)
+from handful.numerics.adjustment import DUNNETT, TUKEY, Adjustment, adjusted, choose_adjustment
 from handful.numerics.inference import critical_value, t_pvalue
 
 MAX_COMPARISONS = 5_000
@@ -121,7 +114,7 @@ def _table(
 ) -> Results:
     rows: dict[str, Result] = {}
     names, matrix = grid.subject, np.array([*weights.values()])
-    described = partial(_described, quantity, grid, find)
+    described = partial(_described, quantity, find)
     for design in query.designs:
         inference, subject = query.inference(design), f"{design.response.name} by {names}"
         for copy, label in enumerate(inference.fit.contrast_sets or [""]):
@@ -144,14 +137,9 @@ def _table(
 
 
 def _described(
-    quantity: str,
-    grid: ReferenceGrid,
-    find: _Find,
-    family: WeightedMeans,
-    inference: ModelInference,
-    options: Options,
+    quantity: str, find: _Find, family: WeightedMeans, inference: ModelInference, options: Options
 ) -> list[Finding]:
-    steps, source = [*filter(None, [grid.description()])], "Searle, Speed & Milliken 1980"
+    steps, source = [*filter(None, [family.grid.description()])], "Searle, Speed & Milliken 1980"
     return [
         replace(
             f, quantity=quantity, procedure=(*steps, *f.procedure), sources=(*f.sources, source)
@@ -167,17 +155,14 @@ def _one(
 
 
 def _other_scale(rows: Mapping[str, Result]) -> dict[str, dict[str, Any]]:
-    sized = {name: row for name, row in rows.items() if row.effect_sizes}
-    if not sized:
+    if not (sized := {name: row for name, row in rows.items() if row.effect_sizes}):
         return {}
     size = next(iter(next(iter(sized.values())).effect_sizes))
-    columns = {
-        "": list(sized),
-        size.replace("_", " "): [r.effect_sizes[size] for r in sized.values()],
-    }
+    values = [row.effect_sizes[size] for row in sized.values()]
+    columns = {"": list(sized), size.replace("_", " "): values}
     if all(size in row.effect_intervals for row in sized.values()):
-        ends = zip(*(row.effect_intervals[size] for row in sized.values()), strict=True)
-        columns |= dict(zip(("low", "high"), map(list, ends), strict=True))
+        lows, highs = zip(*(row.effect_intervals[size] for row in sized.values()), strict=True)
+        columns |= {"low": list(lows), "high": list(highs)}
     return {"Back-transformed": columns}
 
 
@@ -206,27 +191,26 @@ def _differences(
 def _comparisons(
     rule: Adjustment, family: WeightedMeans, inference: ModelInference, options: Options
 ) -> list[Finding]:
-    count = len(family.weights)
-    if count > 1 and rule.adjust is None:
-        found = _by_largest(rule, family, inference, options)
-    else:
-        plain = rule if rule.adjust else BONFERRONI  # a single pair needs no allowance
-        found = adjusted(plain, family.findings(inference, plain.for_each(options, count)))
-    if count > 1:
-        each = " within each stratum" if family.grid.by else ""
-        steps = (f"Comparisons were adjusted{each} by {rule.title}.",) if rule.title else ()
+    if (count := len(family.weights)) == 1:  # a single pair needs no allowance
+        (only,) = _differences(family, inference, options)
+        return [replace(only, adjusted_pvalue=only.pvalue)]
+    if rule.adjust is None:
         found = [
-            replace(
-                f,
-                adjustment=rule.name,
-                sources=(*f.sources, *rule.sources),
-                procedure=(*f.procedure, *steps),
-            )
-            for f in found
+            with_ratio(f, inference.fit) for f in _by_largest(rule, family, inference, options)
         ]
     else:
-        found = [replace(found[0], adjustment=None)]
-    return [with_ratio(finding, inference.fit) for finding in found]
+        found = adjusted(rule, _differences(family, inference, rule.for_each(options, count)))
+    each = " within each stratum" if family.grid.by else ""
+    steps = (f"Comparisons were adjusted{each} by {rule.title}.",) if rule.title else ()
+    return [
+        replace(
+            f,
+            adjustment=rule.name,
+            sources=(*f.sources, *rule.sources),
+            procedure=(*f.procedure, *steps),
+        )
+        for f in found
+    ]
 
 
 def _by_largest(

@@ -57,11 +57,6 @@ def welch_difference(x: Moments, y: Moments) -> Estimate:
     return Estimate(x.mean - y.mean, total**0.5, df)
 
 
-# For a group of each size, the size of another beside which Welch's df are too large: when the
-# small group happens to look quiet, they jump to those of the large one.
-LOPSIDED_FROM = {2: 4, 3: 10}
-
-
 def hsu_scheffe_difference(x: Moments, y: Moments) -> Estimate:
     """Welch's t on the smaller group's df, which holds its level for any two normal variances."""
     return welch_difference(x, y)._replace(df=np.minimum(x.n, y.n) - 1)

@@ -8,16 +8,19 @@ from scipy import special
 
 from handful.core.method import Inference
 from handful.core.types import Floats, Numbers
-from handful.numerics.means import LOPSIDED_FROM, Moments
+from handful.numerics.means import Moments
 
-# As LOPSIDED_FROM. Adjusted comparisons lie further out in the tail, where it begins sooner.
+# For a group of each size, the size of another beside which Welch's df are too large: when the
+# small group happens to look quiet, they jump to those of the large one.
+_LOPSIDED_FROM = {2: 4, 3: 10}
+# Adjusted comparisons lie further out in the tail, where it begins sooner.
 _LOPSIDED_AMONG_SEVERAL = {2: 4, 3: 7, 4: 16}
 _SEPARATE_VARIANCES_FROM = 8  # with fewer values they cost a pair over 10 points of power
 
 
 def is_lopsided(first: int, second: int, several: bool = True) -> bool:
     """Whether these sizes set a tiny group beside a much larger one."""
-    limits = _LOPSIDED_AMONG_SEVERAL if several else LOPSIDED_FROM
+    limits = _LOPSIDED_AMONG_SEVERAL if several else _LOPSIDED_FROM
     return max(first, second) >= limits.get(min(first, second), math.inf)
 
 

@@ -323,3 +323,26 @@ def test_ranks_are_permuted_until_that_would_be_slow(groups, n, method):
     samples = np.random.default_rng(0).normal(size=(groups, n))
     design = hf.compare(*samples, method="f", adjust="none").question.design
     assert registry.verb("compare").choose(design, "rank").name == method
+
+
+def test_a_margin_judges_each_pair_by_its_simultaneous_interval(plants):
+    # R: TukeyHSD gives -1.06 to 0.32, -0.20 to 1.19 and 0.17 to 1.56.
+    conclusions = [pair.conclusion for pair in plants(method="f", margin=1.1).parts.values()]
+    assert conclusions == ["equivalent", "inconclusive", "different"]
+    with pytest.raises(hf.HandfulError, match="needs an interval for each pair"):
+        plants(margin=1.1, confidence_level=None)
+
+
+def test_a_shifted_null_moves_the_summary_of_the_control():
+    summaries = [hf.Summary(n=len(v), mean=np.mean(v), sd=np.std(v, ddof=1)) for v in UNEQUAL]
+    found = hf.compare(*summaries, method="f", control="group 1", null=2)
+    expected = stats.f_oneway(np.add(UNEQUAL[0], 2), *UNEQUAL[1:])
+    assert [found.statistic, found.pvalue] == pytest.approx(list(expected))
+
+
+def test_values_below_a_limit_tie_among_several_groups():
+    found = hf.compare(["<1", 2, 3], [4, 5, "<1", 7], [3, 9, 8], measure="rank")
+    samples = [[0, 2, 3], [4, 5, 0, 7], [3, 9, 8]]
+    assert found.statistic == pytest.approx(stats.kruskal(*samples).statistic)
+    share = stats.mannwhitneyu(*samples[:2]).statistic / 12
+    assert found.parts["group 1 above group 2"].estimate == pytest.approx(share)

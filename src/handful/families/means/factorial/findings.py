@@ -12,7 +12,7 @@ from handful.core.method import Inference, as_finding
 from handful.core.notes import Note
 from handful.core.options import Options
 from handful.core.question import Question
-from handful.core.result import Finding, Interval, Result
+from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.families.means.factorial.analyses import Classical, Squares
 from handful.families.means.factorial.comparisons import rule_for, subject_of, t_tests
@@ -21,7 +21,7 @@ from handful.families.means.factorial.layout import FactorialLayout
 from handful.models.inference import notes_of
 from handful.models.pairwise import require_baseline, strongest
 from handful.numerics.adjustment import Adjustment, family_floor_note
-from handful.numerics.inference import critical_value, t_test
+from handful.numerics.inference import t_inference, t_test
 from handful.numerics.means import Estimate
 
 Analyse: TypeAlias = Callable[[Factorial], Classical]
@@ -237,22 +237,20 @@ def cell_means(analysis: Classical, options: Options) -> Results:
     design, layout = analysis.design, analysis.design.layout
     names, rows = layout.names_of(range(len(layout.factors))), {}
     adjusted = analysis.adjusted_means() if layout.covariates else None
+    level = options.confidence_level
     for cell, own in design.summaries.items():
         found = Estimate(own.mean, own.sem or 0.0, own.n - 1)
         value, error, df = found if adjusted is None else (part[cell] for part in adjusted)
-        interval = None
-        if error > 0 and options.confidence_level is not None:
-            half_width = float(error * critical_value(df, options.alpha / 2))
-            interval = Interval(float(value - half_width), float(value + half_width))
+        limits = t_inference(value, error, df, None, "two-sided", level if error > 0 else None)
         name = names[cell] if names.count(names[cell]) == 1 else f"{names[cell]} ({cell + 1})"
         rows[name] = CellMean(
             title=f"{design.outcome} for {name}",
             quantity="Mean" if adjusted is None else "Adjusted mean",
             estimate=None if math.isnan(value) else float(value),
-            interval=interval,
+            interval=as_finding(limits).interval,
             standard_error=float(error) if error > 0 else None,
             df=float(df) if error > 0 else None,
-            confidence_level=options.confidence_level,
+            confidence_level=level,
             alternative=None,
             n=own.n,
             observed_mean=own.mean,

@@ -14,7 +14,7 @@ from handful.core.method import Inference
 from handful.core.options import Options
 from handful.core.types import Alternative, Floats, Numbers
 from handful.numerics.inference import critical_value, doubled_tail, t_pvalue
-from handful.numerics.means import moments
+from handful.numerics.means import Moments, moments
 
 _SEARCH_POINTS = 32
 _SEARCH_ROUNDS = 10
@@ -41,15 +41,10 @@ class SpreadMoments(NamedTuple):
         return (kurtosis - (self.n - 3) / self.n) / (self.n - 1)
 
 
-def standard_deviation(values: Floats) -> Numbers:
-    """The sample SD; 0 if it is only rounding noise."""
-    return np.sqrt(moments(values).variance)
-
-
 def spread(values: Floats, *, trim: bool = True) -> SpreadMoments:
     """Measuring from a trimmed mean offsets how little kurtosis a small sample shows."""
     n = values.shape[-1]
-    sd = _positive(standard_deviation(values))
+    sd = _sd(moments(values))
     # Bonett trims a share of 1 / (2 sqrt(n - 4)), which reaches the median at n = 5.
     cut = min(int(n / (2 * math.sqrt(max(n - 4, 1)))), (n - 1) // 2)
     offsets = values - values[..., :1]
@@ -58,9 +53,9 @@ def spread(values: Floats, *, trim: bool = True) -> SpreadMoments:
     return SpreadMoments(n, sd, ((offsets - centre) / sd[..., None]) ** 2 / (n - 1))
 
 
-def chi_squared_sd(sd: Numbers, n: int, options: Options) -> Inference:
+def chi_squared_sd(sample: Moments, options: Options) -> Inference:
     """Exact for normal data, and wrong at any size for other shapes."""
-    df, sd = n - 1, _positive(sd)
+    df, sd = sample.n - 1, _sd(sample)
     low = high = pvalue = statistic = None
     if options.null is not None:
         statistic = df * (sd / options.null) ** 2
@@ -83,9 +78,7 @@ def bonett_sd(values: Floats, options: Options) -> Inference:
 
     low = high = pvalue = None
     if options.null is not None:
-        pvalue = _pvalue_by_inversion(
-            distance, 2 * np.log(sample.sd / options.null), options.alternative
-        )
+        pvalue = _pvalue_by_inversion(distance, sample.sd / options.null, options.alternative)
     if options.tail:
         z = critical_value(None, options.tail)
         with np.errstate(over="ignore"):
@@ -93,9 +86,9 @@ def bonett_sd(values: Floats, options: Options) -> Inference:
     return Inference(sample.sd, *_sided(low, high, options.alternative), pvalue)
 
 
-def f_ratio(x_sd: Numbers, y_sd: Numbers, sizes: tuple[int, int], options: Options) -> Inference:
+def f_ratio(x: Moments, y: Moments, options: Options) -> Inference:
     """The variance-ratio test, with its interval for the ratio of SDs. For normal data only."""
-    ratio, (top, bottom) = _positive(x_sd) / _positive(y_sd), (sizes[0] - 1, sizes[1] - 1)
+    ratio, top, bottom = _sd(x) / _sd(y), x.n - 1, y.n - 1
     low = high = pvalue = statistic = None
     if options.null is not None:
         statistic = (ratio / options.null) ** 2
@@ -128,9 +121,7 @@ def bonett_ratio(x: Floats, y: Floats, options: Options) -> Inference:
 
     low = high = pvalue = None
     if options.null is not None:
-        pvalue = _pvalue_by_inversion(
-            distance, 2 * np.log(ratio / options.null), options.alternative
-        )
+        pvalue = _pvalue_by_inversion(distance, ratio / options.null, options.alternative)
     if options.tail:
         z = critical_value(None, options.tail)
         widest = 1 + np.max(
@@ -166,7 +157,7 @@ def hc4_paired_ratio(x: Floats, y: Floats, options: Options) -> Inference:
 
     Two SDs are equal when the sum and the difference of the pair are uncorrelated.
     """
-    ratio, df = _positive(standard_deviation(x)) / _positive(standard_deviation(y)), x.shape[-1] - 2
+    ratio, df = _sd(moments(x)) / _sd(moments(y)), x.shape[-1] - 2
     first, second = _scores(x), _scores(y)
     defined = np.where(1 - _correlation(x, y) ** 2 > 1e-14, 1.0, np.nan)[()]
 
@@ -212,7 +203,7 @@ def _hc4_slope_t(x: Floats, y: Floats) -> Numbers:
 def pitman_morgan(x: Floats, y: Floats, options: Options) -> Inference:
     """The variance-ratio test for normal pairs (Pitman 1939, Morgan 1939)."""
     df = x.shape[-1] - 2
-    ratio = _positive(standard_deviation(x)) / _positive(standard_deviation(y))
+    ratio = _sd(moments(x)) / _sd(moments(y))
     unexplained = 1 - _correlation(x, y) ** 2
     scale = np.sqrt(_positive(unexplained * (unexplained > 1e-14)) / df)
     low = high = pvalue = statistic = None
@@ -249,12 +240,14 @@ def _log_ratio_error(x: SpreadMoments, y: SpreadMoments, paired: bool) -> Number
 
 
 def _pvalue_by_inversion(
-    distance: Callable[[Numbers, Numbers], Numbers], gap: Numbers, alternative: Alternative
+    distance: Callable[[Numbers, Numbers], Numbers], ratio: Numbers, alternative: Alternative
 ) -> Numbers:
-    """The level at which a limit meets the null, `gap` below the estimate in log variance.
+    """The level at which a limit meets the null, of which the estimate is `ratio` times.
 
-    `distance(z, gap)` is how far below the estimate the limit for a normal score z lies.
+    `distance(z, gap)` is how far below the estimate, in log variance, the limit for a normal
+    score z lies when the null lies `gap` below it.
     """
+    gap = 2 * np.log(ratio)
     z = _greatest(lambda z: distance(z, gap) <= gap, _LARGEST_Z + 0 * gap)
     return t_pvalue(z, None, alternative)
 
@@ -271,7 +264,7 @@ def _greatest(holds: Callable[[Numbers], Numbers], bound: Numbers) -> Numbers:
 
 def _scores(values: Floats) -> Numbers:
     centred = values - values.mean(axis=-1, keepdims=True)
-    return centred / _positive(standard_deviation(values))[..., None]
+    return centred / _sd(moments(values))[..., None]
 
 
 def _correlation(x: Floats, y: Floats) -> Numbers:
@@ -282,6 +275,10 @@ def _sided(low: Numbers, high: Numbers, alternative: Alternative) -> tuple[Numbe
     if low is None:
         return None, None
     return 0.0 if alternative == "less" else low, np.inf if alternative == "greater" else high
+
+
+def _sd(sample: Moments) -> Numbers:
+    return np.sqrt(_positive(sample.variance))
 
 
 def _positive(values: Numbers) -> Numbers:

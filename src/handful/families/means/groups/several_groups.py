@@ -13,6 +13,7 @@ from handful.families.means.groups.lifted import for_several
 from handful.families.means.groups.pairwise import ADJUSTS
 from handful.families.means.logs import on_logs
 from handful.families.means.permutation import several
+from handful.families.means.samples.one_sample import large_sample
 from handful.families.means.samples.two_groups import MEANS as TWO_MEANS
 from handful.families.means.samples.two_groups import RANK_SUM
 
@@ -49,15 +50,11 @@ def permutation_method(pair_method: Method, kind: str, **described: Any) -> Meth
 
 def large_sample_ranks(exact: Method) -> Method:
     return replace(
-        exact,
+        large_sample(exact, f"{exact.title}, by the chi-squared approximation"),
         name="chi-squared",
-        title=f"{exact.title}, by the chi-squared approximation",
         run=dunn.chi_squared,
         accepts=ADJUSTS,
         counterpart=Counterpart("f", NORMALITY, "mean"),
-        aliases=(),
-        cross_checked=False,
-        default_for=None,
     )
 
 

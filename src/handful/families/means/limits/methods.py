@@ -25,6 +25,7 @@ from handful.resampling import reruns
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 
 _QUANTITY = "Probability of superiority"
+_SHIFT_SOURCE = "Hodges & Lehmann 1963"
 _TIED = "Values past a detection limit tied in rank at the strictest limit; none was substituted."
 
 
@@ -69,7 +70,7 @@ def _run(method: Method, design: Limited, options: Options) -> Finding:
 
 def _as_superiority(found: Found, two: Groups) -> Found:
     estimate = _within_blocks(two) if isinstance(two, Blocks) else superiority(two.x, two.y)
-    sources = tuple(source for source in found.sources if "Lehmann" not in source)
+    sources = tuple(source for source in found.sources if source != _SHIFT_SOURCE)
     sizes = {} if estimate is None else {"superiority": estimate}
     return replace(found, estimate=estimate, effect_sizes=sizes, sources=sources)
 
@@ -79,11 +80,9 @@ def _within_blocks(two: Blocks) -> float | None:
     first, second = (two.blocks[group] for group in two.contrasts[0])
     cells = [(two.x[first == at], two.y[second == at]) for at in np.intersect1d(first, second)]
     weights = [len(x) * len(y) / (len(x) + len(y) + 1) for x, y in cells]
-    return (
-        float(np.average([superiority(*cell) for cell in cells], weights=weights))
-        if cells
-        else None
-    )
+    if not cells:
+        return None
+    return float(np.average([superiority(*cell) for cell in cells], weights=weights))
 
 
 def _even(design: Limited, options: Options) -> float:
@@ -100,7 +99,7 @@ def _limited(method: Method) -> Method:
         method,
         quantity=_QUANTITY,
         assumes="independent values, and limits that do not depend on them",
-        sources=(*(s for s in method.sources if "Lehmann" not in s), "Helsel 2012"),
+        sources=(*(s for s in method.sources if s != _SHIFT_SOURCE), "Helsel 2012"),
         run=partial(_run, method),
         default_null=_even,
         default_for=partial(_holds, method),

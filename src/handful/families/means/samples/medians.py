@@ -143,18 +143,6 @@ def _percentile(design: Groups, options: Options) -> Finding:
     return replace(finding, pvalue=floor, procedure=(*finding.procedure, step))
 
 
-def _as_default(percentile: Method) -> Method:
-    return replace(
-        percentile,
-        title="percentile bootstrap of two medians",
-        assumes="independent values; shapes and variances may differ, and values may tie",
-        sources=("Wilcox 2006", *percentile.sources),
-        procedure=("A resampled difference equal to the null value counted in its favour.",),
-        run=_percentile,
-        cross_checked=True,
-    )
-
-
 @despite_wild_values
 def _permutation(design: Groups, options: Options) -> Finding:
     return mirrored_test(MedianProblem, design, options)
@@ -198,7 +186,15 @@ COMPARISONS = (
         default_for=_too_few,
         counterpart=_WELCH,
     ),
-    _as_default(_PERCENTILE),
+    replace(
+        _PERCENTILE,
+        title="percentile bootstrap of two medians",
+        assumes="independent values; shapes and variances may differ, and values may tie",
+        sources=("Wilcox 2006", *_PERCENTILE.sources),
+        procedure=("A resampled difference equal to the null value counted in its favour.",),
+        run=_percentile,
+        cross_checked=True,
+    ),
     Method(
         name="permutation",
         measure="median",

@@ -6,7 +6,6 @@ from handful.core.errors import HandfulError
 from handful.core.options import Options
 from handful.core.types import Floats
 from handful.data.designs import Groups, Pairs, Summaries
-from handful.families.means.formulas.spreads import standard_deviation
 from handful.families.means.options import MeansOptions
 from handful.numerics.means import Moments, moments
 from handful.resampling.statistic_sources import Resamplable, Samples, WholePairs
@@ -87,7 +86,7 @@ def quantile_name(quantile: float) -> str:
 
 def require_spread(design: Groups) -> None:
     for label, sample in zip(design.labels, design.samples, strict=True):
-        if not standard_deviation(sample) > 0:
+        if not moments(sample).variance > 0:
             raise HandfulError(
                 f'Every value of "{label}" is {sample[0]:g}, so its SD is 0 and the population\'s '
                 "cannot be bounded. Measure more finely, or collect more data."

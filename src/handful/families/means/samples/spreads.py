@@ -11,7 +11,6 @@ from handful.core.method import COUNTS, TESTS, Counterpart, Inference, Method, a
 from handful.core.notes import Note
 from handful.core.options import Options
 from handful.core.result import Finding
-from handful.core.types import Numbers
 from handful.data.designs import Groups, Summaries
 from handful.families.means.assumptions import NORMAL_TAILS
 from handful.families.means.formulas import spreads
@@ -20,8 +19,11 @@ from handful.families.means.samples import bootstrap
 from handful.families.means.samples.samples import (
     check_sizes,
     in_order,
+    moments_of,
     require_ratio_null,
     require_spread,
+    single_moments,
+    two_moments,
 )
 from handful.numerics.inference import critical_value
 from handful.numerics.tails import DOUBLED
@@ -35,19 +37,9 @@ def _on_samples(formula: Callable[..., Inference], design: Groups, options: Opti
 
 
 def _normal_theory(design: Groups | Summaries, options: Options) -> Inference:
-    (n, sd), *other = _sizes_and_sds(design)
-    if not other:
-        return spreads.chi_squared_sd(sd, n, options)
-    return spreads.f_ratio(sd, other[0][1], (n, other[0][0]), options)
-
-
-def _sizes_and_sds(design: Groups | Summaries) -> list[tuple[int, Numbers]]:
-    if isinstance(design, Groups):
-        return [(part.shape[-1], spreads.standard_deviation(part)) for part in in_order(design)]
-    summaries = [design.summaries[i] for i in (design.contrasts or [(0,)])[0]]
-    if any(not summary.sd or summary.n < 2 for summary in summaries):
-        raise HandfulError("For a spread, a Summary needs an `sd` above 0 and an `n` of 2 or more.")
-    return [(int(summary.n), summary.sd) for summary in summaries]
+    if len(design.labels) == 1:
+        return spreads.chi_squared_sd(single_moments(design), options)
+    return spreads.f_ratio(*two_moments(design), options)
 
 
 def _by_formula(
@@ -98,6 +90,8 @@ def _check(design: Groups | Summaries, options: Options, least: int) -> None:
     if isinstance(design, Groups):
         check_sizes(design, least, "This method for a spread")
         require_spread(design)
+    elif not all(sample.n > 1 and sample.variance > 0 for sample in moments_of(design)):
+        raise HandfulError("For a spread, a Summary needs an `sd` above 0 and an `n` of 2 or more.")
 
 
 def _permutation(design: Groups, options: Options) -> Finding:
