@@ -19,26 +19,33 @@ def either_way(
     run: Callable[[Any, Options], Finding], ratio: bool, design: Groups, options: Options
 ) -> Finding:
     """`run` must estimate a difference, or a ratio."""
-    if len(design.samples) != 2 or _in_order(design) or (ratio and not (options.null or 1) > 0):
-        return run(design, options)
+    fixed, options = in_fixed_direction(design, options, ratio)
+    return run(fixed, options) if fixed is design else mirrored(run(fixed, options), ratio)
 
-    flipped = partial(_flipped, ratio)
-    null = options.null and float(flipped(options.null))
-    found = run(
+
+def in_fixed_direction(design: Groups, options: Options, ratio: bool) -> tuple[Groups, Options]:
+    """The question with the smaller group first. If it already is, the same objects."""
+    if len(design.samples) != 2 or _in_order(design) or (ratio and not (options.null or 1) > 0):
+        return design, options
+    null = options.null and float(_flipped(ratio, options.null))
+    return (
         replace(design, contrasts=(design.contrasts[0][::-1],)),
         replace(options, null=null, alternative=_REVERSED.get(options.alternative, "two-sided")),
     )
-    estimate, draws = float(flipped(found.estimate)), found.draws
+
+
+def mirrored(found: Finding, ratio: bool) -> Finding:
+    estimate, draws = float(_flipped(ratio, found.estimate)), found.draws
     if draws is not None:
         later = partial(_flipped_draws, ratio, draws)
         draws = later if callable(draws) else later()
-    interval = found.interval and Interval(*(float(flipped(end)) for end in found.interval[::-1]))
+    interval = found.interval and Interval(*_flipped(ratio, found.interval[::-1]).tolist())
     return replace(found, estimate=estimate, interval=interval, draws=draws)
 
 
 def _flipped(ratio: bool, value: Any) -> Any:
     with np.errstate(divide="ignore", over="ignore"):
-        return np.divide(1.0, value) if ratio else 0.0 - value
+        return np.divide(1.0, value) if ratio else np.subtract(0.0, value)
 
 
 def _flipped_draws(ratio: bool, draws: Distribution | Callable[[], Distribution]) -> Distribution:

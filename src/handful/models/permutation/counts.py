@@ -1,22 +1,28 @@
 """The exact ways to go through a hypothesis's permutations: list them, or count them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from handful.core.options import Options
 from handful.core.types import Alternative, Floats, Integers
-from handful.exact.orderings.pairing import Pairing, pair_scaled
-from handful.exact.orderings.product_cost import ProductPlan, plan_products
+from handful.exact.orderings.pairing import pair_scaled
+from handful.exact.orderings.product_cost import plan_products
 from handful.exact.orderings.products import share_of_products
 from handful.exact.orderings.squares import share_of_squares, squares_cost
 from handful.exact.orderings.symmetry import DistinctPermutations, list_permutations
 from handful.models.permutation.hypothesis import Hypothesis
 from handful.numerics.cost import Cost
 from handful.numerics.grid import on_grid
+from handful.numerics.tails import NullDistribution
+from handful.resampling.permutation.driver import Permutable, choose_permutations
 from handful.resampling.permutation.scheme import Permutations
+
+Permute: TypeAlias = Callable[[Floats], Floats]
+"""Turns a vector into a line for each permutation."""
 
 _PER_LISTED_VALUE = 3e-8
 _WEIGHT_SLACK = 16  # weights carry the rounding of a matrix factorisation
@@ -36,30 +42,71 @@ class Representatives(Permutations):
         return self.lines[numbers.start : numbers.stop]
 
 
+@dataclass
+class Listing(Permutable):
+    """A hypothesis whose permutations are gone through one by one."""
+
+    hypothesis: Hypothesis
+    y: Floats
+    """A response, or a line for each of several."""
+    options: Options
+    n_resamples: int
+
+    def __post_init__(self) -> None:
+        self.scheme = self.hypothesis.permutations
+
+    def cost(self) -> Cost:
+        kinds, n = self.hypothesis.kinds, self.hypothesis.n
+        seconds = kinds * n * _PER_LISTED_VALUE * (1 + self.y.size / n / 8)
+        memory = kinds * (100 + 32 * n * (self.hypothesis.scheme != "signs"))
+        return Cost(seconds, memory if kinds < np.inf else 0)
+
+    def measure(self, permutations: Permutations, function: Callable[[Permute], Floats]) -> Floats:
+        if permutations.exact and (distinct := self.hypothesis.distinct) is not None:
+            permutations = Representatives(self.scheme, lines=list_permutations(distinct))
+
+        def run(numbers: range) -> Floats:
+            if self.hypothesis.scheme == "signs":
+                signs = permutations.signs(numbers)
+                return function(lambda values: signs * values)
+            rows = permutations.rows(numbers)
+            return function(lambda values: values.take(rows))
+
+        return permutations.apply(run)
+
+    def statistics(
+        self, permutations: Permutations, remainders: Sequence[Floats], alternative: Alternative
+    ) -> Floats:
+        """For each permutation, the statistic of the most extreme response."""
+
+        def largest(permute: Permute) -> Floats:
+            each = [self.hypothesis.statistics(permute(r), alternative) for r in remainders]
+            return np.asarray(np.max(each, axis=0))
+
+        return self.measure(permutations, largest)
+
+    def max_t(self) -> tuple[list[float], bool]:
+        """How often the most extreme response reaches each one's statistic, and whether exactly.
+
+        Whole rows are permuted, which keeps responses' correlations (Westfall & Young 1993).
+        """
+        hypothesis, alternative = self.hypothesis, self.options.alternative
+        permutations = choose_permutations(self, self.options)
+        remainders = [hypothesis.remainder(y) for y in self.y]
+        maxima = self.statistics(permutations, [r.values for r in remainders], alternative)
+        return [
+            NullDistribution(maxima, tolerance=tolerance).pvalue(
+                float(hypothesis.statistics(values, alternative))
+            )
+            for values, _, tolerance in remainders
+        ], permutations.exact
+
+
 class Count(NamedTuple):
     """`run` gives the p-value, and the least that any permutation has."""
 
     cost: Cost
     run: Callable[[], tuple[float, float]]
-
-
-def kinds(hypothesis: Hypothesis) -> float:
-    """How many permutations a full list has."""
-    if hypothesis.scheme == "signs":
-        return 2.0**hypothesis.n if hypothesis.n < 60 else np.inf
-    return np.inf if hypothesis.distinct is None else float(hypothesis.distinct.kinds)
-
-
-def listing_cost(hypothesis: Hypothesis, responses: int = 1) -> Cost:
-    values = kinds(hypothesis) * hypothesis.n
-    memory = 100 * kinds(hypothesis) + 32 * values * (hypothesis.scheme != "signs")
-    return Cost(values * _PER_LISTED_VALUE * (1 + responses / 8), memory if values < np.inf else 0)
-
-
-def full_list(hypothesis: Hypothesis) -> Permutations:
-    if hypothesis.distinct is None:
-        return Permutations(hypothesis.permutations)
-    return Representatives(hypothesis.permutations, lines=list_permutations(hypothesis.distinct))
 
 
 def counting(hypothesis: Hypothesis, y: Floats, alternative: Alternative) -> Count | None:
@@ -79,11 +126,12 @@ def _count_sums(hypothesis: Hypothesis, y: Floats, alternative: Alternative) -> 
     across, up = on_grid(weights - np.repeat(least, sizes)), on_grid(y[hypothesis.rows])
     pairing = pair_scaled(across.scaled, up.scaled, sizes, (across.slack * _WEIGHT_SLACK, up.slack))
     plan = plan_products(pairing)
-    return Count(plan.cost, partial(_shares, pairing, plan, alternative))
 
+    def run() -> tuple[float, float]:
+        pvalue = share_of_products(plan, pairing.tails(alternative))
+        return pvalue, pairing.smallest_share(alternative)
 
-def _shares(pairing: Pairing, plan: ProductPlan, alternative: Alternative) -> tuple[float, float]:
-    return share_of_products(plan, pairing.tails(alternative)), pairing.smallest_share(alternative)
+    return Count(plan.cost, run)
 
 
 def _count_squares(hypothesis: Hypothesis, distinct: DistinctPermutations, y: Floats) -> Count:

@@ -72,6 +72,13 @@ class Hypothesis:
         spans = [self.tested, self.nuisance] if self.refits else [self.tested]
         return distinct_permutations(spans, marks, self.sizes)
 
+    @property
+    def kinds(self) -> float:
+        """How many permutations a full list has."""
+        if self.scheme == "signs":
+            return 2.0**self.n if self.n < 60 else math.inf
+        return math.inf if self.distinct is None else float(self.distinct.kinds)
+
     def remainder(self, y: Floats) -> Remainder:
         values, noise = y[self.rows], EPSILON * float(np.abs(y).max())
         if self.scheme != "signs":  # on a grid, an offset leaves no rounding behind

@@ -1,26 +1,22 @@
 """Permutation p-values and intervals for a part of a linear model."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from handful.core.options import Options
 from handful.core.result import Distribution, Finding, Interval, Resampling
-from handful.core.types import Alternative, Floats
-from handful.models.permutation import counts
-from handful.models.permutation.hypothesis import Hypothesis, correlations
+from handful.core.types import Floats
+from handful.models.permutation.counts import Count, Listing, Permute, counting
+from handful.models.permutation.hypothesis import Remainder, correlations
 from handful.numerics.cost import Cost, budget
 from handful.numerics.tails import NullDistribution, directed
-from handful.resampling.permutation.driver import FIGURE_RESAMPLES, Problem, choose_permutations
+from handful.resampling.permutation.driver import FIGURE_RESAMPLES, Problem
 from handful.resampling.permutation.inversion import interpolate, invert_test
 from handful.resampling.permutation.scheme import Permutations
-
-Permute: TypeAlias = Callable[[Floats], Floats]
-"""Turns a vector into a line for each permutation."""
 
 _FEW_KINDS = 20_000  # listing these is quicker than loading a kernel
 _COUNTS_PER_INTERVAL = 25
@@ -36,29 +32,21 @@ class _Shifts(NamedTuple):
     scale: float
 
 
-@dataclass
-class ModelProblem(Problem):
+class ModelProblem(Listing, Problem):
     """Its interval is for the tested coordinate less its estimate, where there are residuals."""
 
-    hypothesis: Hypothesis
-    y: Floats
-    options: Options
-    n_resamples: int
     two_sided_rule = None
 
-    def __post_init__(self) -> None:
-        self.scheme = self.hypothesis.permutations
-        self.remainder = self.hypothesis.remainder(self.y)
+    @cached_property
+    def remainder(self) -> Remainder:
+        return self.hypothesis.remainder(self.y)
 
     def cost(self) -> Cost:
-        return counts.listing_cost(self.hypothesis) if self._count is None else self._count.cost
-
-    def default_resamples(self) -> int:
-        return self.n_resamples
+        return super().cost() if self._count is None else self._count.cost
 
     def count(self) -> Finding:
         if self._count is None:
-            return self.evaluate(counts.full_list(self.hypothesis))
+            return super().count()
         pvalue, least = self._count.run()
         found = Finding(pvalue=pvalue, smallest_pvalue=least, draws=self._distribution)
         if (shifts := self._shifts) is None:
@@ -81,13 +69,13 @@ class ModelProblem(Problem):
     def evaluate(self, permutations: Permutations) -> Finding:
         alternative, interval = self.options.alternative, None
         if (shifts := self._shifts) is None:
-            values = self._statistics(permutations, [self.remainder.values], alternative)
+            values = self.statistics(permutations, [self.remainder.values], alternative)
             observed = float(self.hypothesis.statistics(self.remainder.values, alternative))
         else:
             at = self._by_shift(shifts, permutations)
             values, observed = at(shifts.observed)
             interval = self._interval(
-                shifts, lambda shift: self._pvalue(*at(shift)), permutations.total, 4e-10
+                shifts, lambda shift: self._pvalue(*at(shift)), len(values), 4e-10
             )
         return Finding(
             pvalue=self._pvalue(values, observed),
@@ -100,15 +88,15 @@ class ModelProblem(Problem):
         return NullDistribution(values, tolerance=self.remainder.tolerance).pvalue(observed)
 
     @cached_property
-    def _count(self) -> counts.Count | None:
-        if counts.kinds(self.hypothesis) <= _FEW_KINDS:
+    def _count(self) -> Count | None:
+        if self.hypothesis.kinds <= _FEW_KINDS:
             return None
-        return counts.counting(self.hypothesis, self.y, self.options.alternative)
+        return counting(self.hypothesis, self.y, self.options.alternative)
 
-    def _count_at(self, shifts: _Shifts, shift: float) -> counts.Count:
+    def _count_at(self, shifts: _Shifts, shift: float) -> Count:
         y = np.empty(self.hypothesis.n)
         y[self.hypothesis.rows] = shifts.residuals + shift * self.hypothesis.tested[:, 0]
-        found = counts.counting(self.hypothesis, y, self.options.alternative)
+        found = counting(self.hypothesis, y, self.options.alternative)
         assert found is not None
         return found
 
@@ -139,7 +127,7 @@ class ModelProblem(Problem):
                 sums += [np.einsum("ij,ij->i", *pair) for pair in ((a, a), (a, b), (b, b))]
             return np.array(sums)
 
-        base, rate, *absorbed = self._measure(permutations, summarise)
+        base, rate, *absorbed = self.measure(permutations, summarise)
 
         def at(shift: float) -> tuple[Floats, float]:
             length = math.hypot(1, shift)
@@ -161,55 +149,10 @@ class ModelProblem(Problem):
         ends = invert_test(lambda errors: pvalue(-errors * error), search, self.options, _DISTANCES)
         return Interval(*(end * error * shifts.scale for end in ends))
 
-    def _statistics(
-        self, permutations: Permutations, remainders: Sequence[Floats], alternative: Alternative
-    ) -> Floats:
-        """For each permutation, the statistic of the most extreme response."""
-
-        def largest(permute: Permute) -> Floats:
-            each = [self.hypothesis.statistics(permute(r), alternative) for r in remainders]
-            return np.asarray(np.max(each, axis=0))
-
-        return self._measure(permutations, largest)
-
-    def _measure(self, permutations: Permutations, function: Callable[[Permute], Floats]) -> Floats:
-        def run(numbers: range) -> Floats:
-            if self.hypothesis.scheme == "signs":
-                signs = permutations.signs(numbers)
-                return function(lambda values: signs * values)
-            rows = permutations.rows(numbers)
-            return function(lambda values: values.take(rows))
-
-        return permutations.apply(run)
-
     def _distribution(self) -> Distribution:
         permutations = Permutations(self.scheme, FIGURE_RESAMPLES, self.options.seed)
-        values = self._statistics(permutations, [self.remainder.values], "greater")
+        values = self.statistics(permutations, [self.remainder.values], "greater")
         return permutations.distribution(values, float(values[0]), "Partial correlation")
-
-
-@dataclass
-class JointProblem(ModelProblem):
-    """Whole rows are permuted, which keeps responses' correlations (Westfall & Young 1993)."""
-
-    responses: Sequence[Floats] = ()
-
-    def cost(self) -> Cost:
-        return counts.listing_cost(self.hypothesis, len(self.responses))
-
-    def max_t(self) -> tuple[list[float], bool]:
-        """How often the most extreme response reaches each one's statistic, and whether exactly."""
-        hypothesis, alternative = self.hypothesis, self.options.alternative
-        if (permutations := choose_permutations(self, self.options)).exact:
-            permutations = counts.full_list(hypothesis)
-        remainders = [hypothesis.remainder(y) for y in self.responses]
-        maxima = self._statistics(permutations, [r.values for r in remainders], alternative)
-        return [
-            NullDistribution(maxima, tolerance=tolerance).pvalue(
-                float(hypothesis.statistics(values, alternative))
-            )
-            for values, _, tolerance in remainders
-        ], permutations.exact
 
 
 def simulation(n_resamples: int, seed: int) -> str:

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from handful.core.options import Options
 from handful.core.result import Finding, Interval, Resampling, Result
 from handful.core.types import Floats
+from handful.models.permutation.counts import Listing
 from handful.models.permutation.hypothesis import Hypothesis, Scheme
-from handful.models.permutation.problem import JointProblem, ModelProblem, simulation
+from handful.models.permutation.problem import ModelProblem, simulation
 from handful.resampling.permutation.driver import permutation_test
 
 
@@ -66,17 +67,18 @@ def permuted_results(
         asked = replace(options, alternative="two-sided", confidence_level=None)
     elif options.null:
         responses = {name: y - options.null * coefficient.column for name, y in responses.items()}
-    results = {}
+    results, signed = {}, coefficient is not None
     for name, y in responses.items():
         found = permutation_test(ModelProblem(hypothesis, y, asked, n_resamples), options)
-        fields = _described(hypothesis, found) | _statistic(hypothesis, y, coefficient is not None)
+        result = _with_statistic(_described(found, hypothesis, asked), hypothesis, y, signed)
         if coefficient is not None:
-            fields |= _located(coefficient.estimates[name], coefficient.length, found, options)
-        results[name] = Result.of(found, alternative=asked.alternative, **fields)
+            result = _located(result, coefficient.estimates[name], coefficient.length, options)
+        results[name] = result
     if len(results) == 1:
         return results
-    ys = list(responses.values())
-    adjusted, exact = JointProblem(hypothesis, ys[0], asked, n_resamples, ys).max_t()
+    adjusted, exact = Listing(
+        hypothesis, np.array([*responses.values()]), asked, n_resamples
+    ).max_t()
     how = "max-t" if exact else f"max-t, from {simulation(n_resamples, options.seed)}"
     return {
         name: _adjusted(result, pvalue, how)
@@ -92,45 +94,52 @@ def as_whole_model(slope: Result) -> Result:
     return replace(whole, statistic=slope.statistic**2, statistic_name="F", df=(1.0, slope.n - 2.0))
 
 
-def _described(hypothesis: Hypothesis, found: Finding) -> dict[str, Any]:
+def _described(found: Finding, hypothesis: Hypothesis, options: Options) -> Result:
     permuted, validity, sources = WORDINGS[hypothesis.scheme]
-    exact = not hypothesis.refits
     interval_from = found.resampling.interval_from if found.resampling else ""
     details = {"rearranged": permuted, "validity": validity}
-    return {
-        "method": "permutation",
-        "method_title": "Permutation test",
-        "assumes": "independent rows",
-        "sources": sources,
-        "n": hypothesis.n,
-        "details": details | ({"interval_from": interval_from} if interval_from else {}),
-        "resampling": Resampling("permutation", permuted, validity, exact, interval_from),
-    }
+    return Result.of(
+        found,
+        method="permutation",
+        method_title="Permutation test",
+        assumes="independent rows",
+        sources=sources,
+        alternative=options.alternative,
+        n=hypothesis.n,
+        details=details | ({"interval_from": interval_from} if interval_from else {}),
+        resampling=Resampling(
+            "permutation", permuted, validity, not hypothesis.refits, interval_from
+        ),
+    )
 
 
-def _located(estimate: float, length: float, found: Finding, options: Options) -> dict[str, Any]:
+def _located(result: Result, estimate: float, length: float, options: Options) -> Result:
     null = options.null or 0.0
-    fields: dict[str, Any] = {"estimate": estimate, "null": null}
-    if found.interval is None:
-        return fields
-    low, high = (estimate + end * length for end in found.interval)
-    if (found.pvalue or 0.0) > options.alpha:  # the accepted values can have gaps
+    result = replace(result, estimate=estimate, null=null)
+    if result.interval is None:
+        return result
+    low, high = (estimate + end * length for end in result.interval)
+    if (result.pvalue or 0.0) > options.alpha:  # the accepted values can have gaps
         low, high = min(low, null), max(high, null)
-    return fields | {"interval": Interval(low, high), "confidence_level": options.confidence_level}
+    return replace(result, interval=Interval(low, high), confidence_level=options.confidence_level)
 
 
-def _statistic(hypothesis: Hypothesis, y: Floats, signed: bool) -> dict[str, Any]:
+def _with_statistic(result: Result, hypothesis: Hypothesis, y: Floats, signed: bool) -> Result:
     values, length, tolerance = hypothesis.remainder(y)
     along = values @ hypothesis.tested
+    explained = float(along @ along)
     unexplained = float(np.sum((values - hypothesis.tested @ along) ** 2))
     if hypothesis.scheme == "saturated" or unexplained <= tolerance**2:
-        squares = float(along @ along) * length * length
-        return {} if signed else {"statistic": squares, "statistic_name": "sum of squares"}
+        squares = replace(
+            result, statistic=explained * length * length, statistic_name="sum of squares"
+        )
+        return result if signed else squares
     df = hypothesis.n - hypothesis.nuisance.shape[1] - len(along)
     if signed:
-        return {"statistic": float(along[0]) * math.sqrt(df / unexplained), "statistic_name": "t"}
-    ratio = float(along @ along) / len(along) * df / unexplained
-    return {"statistic": ratio, "statistic_name": "F", "df": (float(len(along)), float(df))}
+        t = float(along[0]) * math.sqrt(df / unexplained)
+        return replace(result, statistic=t, statistic_name="t")
+    ratio = explained / len(along) * df / unexplained
+    return replace(result, statistic=ratio, statistic_name="F", df=(float(len(along)), float(df)))
 
 
 def _adjusted(result: Result, pvalue: float, how: str) -> Result:

@@ -30,6 +30,8 @@ class Permutable(ABC):
     scheme: PermutationScheme
     noun = "permutations"
     """What the scheme counts, for the refusal to count them all."""
+    n_resamples: int | None = None
+    """The default number of draws, where the work of one does not decide it."""
 
     @abstractmethod
     def cost(self) -> Cost:
@@ -40,7 +42,7 @@ class Permutable(ABC):
         return self.scheme.n
 
     def default_resamples(self) -> int:
-        return default_resamples(self.steps())
+        return self.n_resamples or default_resamples(self.steps())
 
 
 class Problem(Permutable):

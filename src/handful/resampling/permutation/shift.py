@@ -21,7 +21,7 @@ from handful.numerics.cost import Cost
 from handful.numerics.draws import simulation_error
 from handful.numerics.grid import IntegerGrid, on_grid
 from handful.numerics.tails import SIDES, rejection_count
-from handful.resampling.mirror import either_way
+from handful.resampling.mirror import in_fixed_direction, mirrored
 from handful.resampling.permutation.driver import Problem, permutation_test
 from handful.resampling.permutation.inversion import Probe, Side, bracket, invert_test
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
@@ -222,11 +222,9 @@ def mirrored_test(
     ratio: bool = False,
 ) -> Finding:
     """Test two groups in a fixed direction, with the smaller first."""
-
-    def run(design: Groups, options: Options) -> Finding:
-        return permutation_test(problem(design, options), options)
-
-    return either_way(run, ratio, design, options)
+    fixed, options = in_fixed_direction(design, options, ratio)
+    found = permutation_test(problem(fixed, options), options)
+    return found if fixed is design else mirrored(found, ratio)
 
 
 def _find_jump(null: ShiftTest, error: float, side: Side, rejected: float, kept: float) -> Fraction:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -20,16 +20,16 @@ from handful.families.means.factorial.repeated import SplitPlot
 from handful.families.means.factorial.strata import Stratum
 from handful.families.means.groups.pairwise import chosen_rule
 from handful.models.kinds import plain_finding
-from handful.models.permutation import counts
+from handful.models.permutation.counts import Listing, Permute
 from handful.models.permutation.hypothesis import Hypothesis, hypothesis
-from handful.models.permutation.problem import ModelProblem, Permute
+from handful.models.permutation.problem import ModelProblem
 from handful.models.permutation.results import WORDINGS, TestedCoefficient, permuted_results
 from handful.numerics.adjustment import adjusted
-from handful.numerics.cost import Cost, shared_budget
+from handful.numerics.cost import shared_budget
 from handful.numerics.draws import default_resamples
 from handful.numerics.tails import NullDistribution
 from handful.resampling import reruns
-from handful.resampling.permutation.driver import permutation_test
+from handful.resampling.permutation.driver import Problem, permutation_test
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
 from handful.resampling.permutation.shift import mean_test
 
@@ -137,9 +137,8 @@ def _test(layout: FactorialLayout, name: str, y: Floats, options: Options, rows:
             return findings.confounded(name, layout)
         tested = found
     draws = options.n_resamples or default_resamples(2.0 * y.size * (1 + span.shape[1] / 4))
-    single = y.shape[1] == 1 and bool(name)
-    problem = ModelProblem(tested, y[:, 0], options, draws) if single else None
-    test = permutation_test(problem or ProfileProblem(tested, y[:, 0], options, draws, y), options)
+    problem, values = (ModelProblem, y[:, 0]) if y.shape[1] == 1 and name else (ProfileProblem, y.T)
+    test = permutation_test(problem(tested, values, options, draws), options)
     moved, validity, sources = WORDINGS[tested.scheme]
     if not name:
         validity = "exact if the changes are symmetric about zero"
@@ -177,23 +176,12 @@ def _joined(keys: Sequence[Floats | Integers]) -> Integers:
     return np.unique(keys, axis=1, return_inverse=True)[1].ravel()
 
 
-@dataclass
-class ProfileProblem(ModelProblem):
+class ProfileProblem(Listing, Problem):
     """Each row is a subject's whole profile. The statistic rises with the term's F."""
 
-    profiles: Floats | None = None
-
-    def cost(self) -> Cost:
-        assert self.profiles is not None
-        return counts.listing_cost(self.hypothesis, self.profiles.shape[1])
-
-    def count(self) -> Finding:
-        return self.evaluate(counts.full_list(self.hypothesis))
-
     def evaluate(self, permutations: Permutations) -> Finding:
-        assert self.profiles is not None
         tested, nuisance = self.hypothesis.tested, self.hypothesis.nuisance
-        given = self.profiles[self.hypothesis.rows]
+        given = self.y.T[self.hypothesis.rows]
         left = given - nuisance @ (nuisance.T @ given)
         size = float(np.linalg.norm(left))
         left = left / size if size > _TIED * np.linalg.norm(given) else 0 * left
@@ -205,7 +193,7 @@ class ProfileProblem(ModelProblem):
                 absorbed = absorbed + np.sum((moved @ nuisance) ** 2, axis=-1)
             return np.asarray(explained / np.maximum(1 - absorbed, _TIED))
 
-        values, observed = self._measure(permutations, shares), float(shares(np.asarray))
+        values, observed = self.measure(permutations, shares), float(shares(np.asarray))
         null = NullDistribution(values, tolerance=_TIED)
         return Finding(
             pvalue=null.pvalue(observed),

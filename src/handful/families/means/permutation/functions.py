@@ -29,14 +29,12 @@ class FunctionProblem(Problem):
     scheme: PermutationScheme
     label: str
     options: MeansOptions
+    n_resamples = MIN_RESAMPLES
 
     def cost(self) -> Cost:
         call = 0 if self.statistic.batched else _SECONDS_PER_CALL
         size = self.scheme.size
         return Cost(size * (self.scheme.n * _SECONDS_PER_VALUE + call), size * 40)
-
-    def default_resamples(self) -> int:
-        return MIN_RESAMPLES
 
     def evaluate(self, permutations: Permutations) -> Finding:
         check_work(permutations.n_resamples or 0, self.scheme.n)

@@ -24,6 +24,8 @@ _EVALUATIONS = 80
 
 
 class MedianProblem(Problem):
+    n_resamples = MIN_RESAMPLES
+
     def __init__(self, design: Groups, options: Options) -> None:
         self.options, self.sizes = options, (len(design.x), len(design.y))
         self.scheme = PermutationScheme.of_groups(*self.sizes)
@@ -35,9 +37,6 @@ class MedianProblem(Problem):
 
     def cost(self) -> Cost:
         return middles_cost(*self.sizes, _EVALUATIONS)
-
-    def default_resamples(self) -> int:
-        return MIN_RESAMPLES
 
     def evaluate(self, permutations: Permutations) -> Finding:
         cases = all_middles(*self.sizes) if permutations.exact else self._middles(permutations)

@@ -23,7 +23,7 @@ from handful.numerics.inference import t_pvalue
 from handful.numerics.ranks import dense_ranks, doubled_midranks, doubled_ranks, rounding_noise
 from handful.numerics.roots import first_passing
 from handful.numerics.tails import SIDES, rejection_limit
-from handful.resampling.mirror import either_way
+from handful.resampling.mirror import in_fixed_direction, mirrored
 from handful.resampling.permutation.driver import permutation_test
 from handful.resampling.permutation.inversion import Side, invert_test
 from handful.resampling.permutation.scheme import Permutations
@@ -153,14 +153,10 @@ class RankProblem(ShiftProblem):
 
 @despite_wild_values
 def rank_test(design: Groups, options: Options) -> Finding:
-    problems: list[RankProblem] = []
-
-    def run(design: Groups, options: Options) -> Finding:
-        problems.append(RankProblem(design, options))
-        return permutation_test(problems[0], options)
-
-    found = either_way(run, False, design, options)
-    return _with_statistic(found, problems[0], design, options)
+    problem = RankProblem(*in_fixed_direction(design, options, False))
+    found = permutation_test(problem, problem.options)
+    found = found if problem.design is design else mirrored(found, False)
+    return _with_statistic(found, problem, design, options)
 
 
 @lru_cache(maxsize=256)
@@ -260,10 +256,10 @@ def _with_statistic(
     found: Finding, problem: RankProblem, design: Groups, options: Options
 ) -> Finding:
     """`problem` may be the mirror image of `design`."""
-    mirrored = problem.design is not design
+    is_mirrored = problem.design is not design
     if isinstance(problem.sums, GroupSum) and isinstance(design, Blocks):
         share = _superiority(problem.sums)
-        return replace(found, effect_sizes={"superiority": 1 - share if mirrored else share})
+        return replace(found, effect_sizes={"superiority": 1 - share if is_mirrored else share})
     if (scores := problem.at_null) is None:
         return found
     ranks = _doubled(scores).values
@@ -273,7 +269,7 @@ def _with_statistic(
     else:
         name, statistic = "V", float(np.maximum(ranks, 0).sum() / 2)
         most = len(ranks) * (len(ranks) + 1) // 2
-    statistic = most - statistic if mirrored else statistic
+    statistic = most - statistic if is_mirrored else statistic
     if zeros := len(problem.sums.values) - len(ranks):
         note = (
             f"Left {counted(zeros, problem.noun)} out of the ranking for being exactly at the "

@@ -26,6 +26,8 @@ _LOG_RATIOS = [0.05 * 2**doubling for doubling in range(10)]  # up to a ratio of
 
 
 class SpreadProblem(Problem):
+    n_resamples = MIN_RESAMPLES
+
     def __init__(self, design: Groups, options: Options) -> None:
         self.options, self.sizes = options, (len(design.x), len(design.y))
         x, y = (v - v[0] - (v - v[0]).mean() for v in (design.x, design.y))
@@ -43,9 +45,6 @@ class SpreadProblem(Problem):
 
     def cost(self) -> Cost:
         return Cost(self.scheme.size * (3e-6 + 5e-8 * self.scheme.n), self.scheme.size * 200)
-
-    def default_resamples(self) -> int:
-        return MIN_RESAMPLES
 
     def evaluate(self, permutations: Permutations) -> Finding:
         options, parts, (m, n) = self.options, self._parts(permutations), self.sizes
