@@ -1,6 +1,7 @@
 """Whoever does the work, the numbers are the same."""
 
 import multiprocessing
+import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -67,3 +68,12 @@ def test_the_executor_is_given_the_work():
         simulated = executor.tasks
         hf.audit(hf.estimate(ROWS["y"]), executor=executor)
     assert 1 < simulated < executor.tasks
+
+
+def test_a_distribution_that_pickling_alters_is_refused():
+    distribution = stats.Normal(mu=3, sigma=2)
+    assert hf.simulate(distribution).mean == pytest.approx(3, abs=0.02)
+    if pickle.loads(pickle.dumps(distribution)).mean() == 3:
+        pytest.skip("This SciPy keeps the parameters.")
+    with processes() as executor, pytest.raises(hf.HandfulError, match="lost its parameters"):
+        hf.simulate(distribution, executor=executor)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from handful.resampling.populations import NAMED, FromScipy, lognormal, shaped_like
+from handful.resampling.populations import NAMED, from_scipy, shaped_like
 
 POPULATIONS = {
     **NAMED,
-    "mild lognormal": lognormal(0.5),
-    "classic SciPy": FromScipy(stats.beta(2, 5)),
-    "new SciPy": FromScipy(stats.Normal(mu=3, sigma=2)),
+    "mild lognormal": from_scipy(stats.lognorm(0.5)),
+    "classic SciPy": from_scipy(stats.beta(2, 5)),
+    "new SciPy": from_scipy(stats.Uniform(a=3, b=5)),
     "blurred": shaped_like(np.array([1.0, 2.5, 3.0, 4.0, 19.0])),
     "tied": shaped_like(np.array([1.0, 1, 1, 2, 2, 5])),
 }

@@ -11,8 +11,10 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.random import Generator
 from scipy import special
 
+from handful.core.errors import HandfulError
 from handful.core.types import Floats, Numbers
 from handful.numerics.roots import find_root
 
@@ -28,15 +30,13 @@ class Population(Hashable, Protocol):
 
     def quantile(self, share: float) -> float: ...
 
-    def draw(self, generator: np.random.Generator, shape: Shape) -> Floats: ...
+    def draw(self, generator: Generator, shape: Shape) -> Floats: ...
 
 
 @dataclass(frozen=True)
 class Parametric:
-    """A distribution that NumPy's generator knows by the name `sampler`."""
-
-    sampler: str
-    parameters: tuple[float, ...]
+    sampler: Callable[..., Any]
+    """Takes a generator and a `size`, as the generator's own methods do."""
     inverse: Callable[[float], Any]
     mean: float
     sd: float
@@ -44,8 +44,8 @@ class Parametric:
     def quantile(self, share: float) -> float:
         return float(self.inverse(share))
 
-    def draw(self, generator: np.random.Generator, shape: Shape) -> Floats:
-        return np.asarray(getattr(generator, self.sampler)(*self.parameters, size=shape))
+    def draw(self, generator: Generator, shape: Shape) -> Floats:
+        return np.asarray(self.sampler(generator, size=shape), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,45 +86,36 @@ class Mixture:
         ends = np.searchsorted(below, [share - 1e-12, share + 1e-12])
         return float(self.values[order[ends]].mean())
 
-    def draw(self, generator: np.random.Generator, shape: Shape) -> Floats:
+    def draw(self, generator: Generator, shape: Shape) -> Floats:
         picks = generator.choice(len(self.values), size=shape, p=self.weights)
         if self.blur is None:
             return self.values[picks]
         return self.values[picks] + self.blur[picks] * generator.standard_normal(shape)
 
 
-@dataclass(frozen=True)
-class FromScipy:
+def from_scipy(distribution: Any) -> Parametric:
     """A SciPy distribution of either generation: `stats.gamma(2)` or `stats.Normal()`."""
+    if hasattr(distribution, "ppf"):
+        sampler, inverse, sd = partial(_rvs, distribution), distribution.ppf, distribution.std()
+    else:
+        sampler = partial(_sample, distribution, distribution.icdf(0.9))
+        inverse, sd = distribution.icdf, distribution.standard_deviation()
+    moments = (float(m) if math.isfinite(m) else math.inf for m in (distribution.mean(), sd))
+    return Parametric(sampler, inverse, *moments)
 
-    distribution: Any
 
-    @staticmethod
-    def accepts(candidate: object) -> bool:
-        return hasattr(candidate, "ppf") or hasattr(candidate, "icdf")
+def _rvs(distribution: Any, generator: Generator, size: Shape) -> Any:
+    return distribution.rvs(size=size, random_state=generator)
 
-    @property
-    def _is_classic(self) -> bool:
-        return hasattr(self.distribution, "ppf")
 
-    @property
-    def mean(self) -> float:
-        return _finite_or_infinite(self.distribution.mean())
-
-    @property
-    def sd(self) -> float:
-        name = "std" if self._is_classic else "standard_deviation"
-        return _finite_or_infinite(getattr(self.distribution, name)())
-
-    def quantile(self, share: float) -> float:
-        return float(getattr(self.distribution, "ppf" if self._is_classic else "icdf")(share))
-
-    def draw(self, generator: np.random.Generator, shape: Shape) -> Floats:
-        if self._is_classic:
-            values = self.distribution.rvs(size=shape, random_state=generator)
-        else:
-            values = self.distribution.sample(shape, rng=generator)
-        return np.asarray(values, dtype=np.float64)
+def _sample(distribution: Any, decile: float, generator: Generator, size: Shape) -> Any:
+    # Pickling turns any stats.Normal into the standard one, in SciPy 1.17 at least.
+    if not math.isclose(distribution.icdf(0.9), decile):
+        raise HandfulError(
+            "This SciPy distribution lost its parameters on the way to the executor's workers. "
+            "Leave out `executor`, or use a classic one such as scipy.stats.norm(3, 2)."
+        )
+    return distribution.sample(size, rng=generator)
 
 
 class Source(NamedTuple):
@@ -146,7 +137,7 @@ class Source(NamedTuple):
         """With another value in place of the population's mean, such as its median."""
         return self._replace(centre=centre)
 
-    def draw(self, generator: np.random.Generator, shape: Shape) -> Floats:
+    def draw(self, generator: Generator, shape: Shape) -> Floats:
         values = self.population.draw(generator, shape)
         return np.asarray((values - self.centre) * self.scale + self.shift)
 
@@ -156,10 +147,6 @@ def antilogs(values: Floats) -> Floats:
     return np.exp(np.clip(values, -300, 300))
 
 
-def _finite_or_infinite(value: Any) -> float:
-    return float(value) if math.isfinite(value) else math.inf
-
-
 def shaped_like(values: Floats) -> Mixture:
     """A population with the mean, the SD and roughly the shape of a sample.
 
@@ -167,30 +154,22 @@ def shaped_like(values: Floats) -> Mixture:
     (Silverman's bandwidth) and drawn in to keep their SD. Heavily tied data stay as they are.
     """
     values = np.sort(values)
-    distinct = len(np.unique(values))
+    plain, distinct = Mixture(values), len(np.unique(values))
     if distinct == 1 or (len(values) >= 5 and 3 * distinct <= 2 * len(values)):
-        return Mixture(values)
-    plain = Mixture(values)
+        return plain
     blur = 0.9 * len(values) ** -0.2
     scale = math.sqrt(len(values) / (len(values) - 1) / (1 + blur**2))
     centres = plain.mean + scale * (values - plain.mean)
     return Mixture(centres, blur=np.full(len(values), scale * blur * plain.sd))
 
 
-def gamma(shape: float) -> Parametric:
-    return Parametric(
-        "standard_gamma", (shape,), partial(special.gammaincinv, shape), shape, shape**0.5
-    )
+def _gamma(shape: float) -> Parametric:
+    sampler = partial(Generator.standard_gamma, shape=shape)
+    return Parametric(sampler, partial(special.gammaincinv, shape), shape, shape**0.5)
 
 
-def lognormal(sigma: float) -> Parametric:
-    mean = math.exp(sigma**2 / 2)
-    sd = mean * math.sqrt(math.expm1(sigma**2))
-    return Parametric("lognormal", (0.0, sigma), partial(_lognormal_quantile, sigma), mean, sd)
-
-
-def _lognormal_quantile(sigma: float, share: float) -> float:
-    return math.exp(sigma * special.ndtri(share))
+def _lognormal_quantile(share: float) -> float:
+    return math.exp(special.ndtri(share))
 
 
 def _laplace_quantile(share: float) -> float:
@@ -204,14 +183,18 @@ def _poisson_one() -> Mixture:
 
 
 NAMED: dict[str, Population] = {
-    "normal": Parametric("standard_normal", (), special.ndtri, 0.0, 1.0),
-    "uniform": Parametric("random", (), float, 0.5, 12**-0.5),
-    "exponential": gamma(1.0),
-    "gamma": gamma(4.0),
-    "lognormal": lognormal(1.0),
-    "laplace": Parametric("laplace", (), _laplace_quantile, 0.0, 2**0.5),
-    "heavy-tailed": Parametric("standard_t", (3,), partial(special.stdtrit, 3), 0.0, 3**0.5),
-    "cauchy": Parametric("standard_cauchy", (), partial(special.stdtrit, 1), math.inf, math.inf),
+    "normal": Parametric(Generator.standard_normal, special.ndtri, 0.0, 1.0),
+    "uniform": Parametric(Generator.random, float, 0.5, 12**-0.5),
+    "exponential": _gamma(1.0),
+    "gamma": _gamma(4.0),
+    "lognormal": Parametric(
+        Generator.lognormal, _lognormal_quantile, math.exp(0.5), math.sqrt(math.e * math.expm1(1))
+    ),
+    "laplace": Parametric(Generator.laplace, _laplace_quantile, 0.0, 2**0.5),
+    "heavy-tailed": Parametric(
+        partial(Generator.standard_t, df=3), partial(special.stdtrit, 3), 0.0, 3**0.5
+    ),
+    "cauchy": Parametric(Generator.standard_cauchy, partial(special.stdtrit, 1), np.inf, np.inf),
     "outliers": Mixture(np.zeros(2), np.array([0.9, 0.1]), np.array([1.0, 5.0])),
     "bimodal": Mixture(np.array([-2.0, 2.0]), blur=np.ones(2)),
     "likert": Mixture(np.arange(1.0, 6.0), np.array([0.05, 0.10, 0.15, 0.30, 0.40])),
@@ -221,9 +204,7 @@ NAMED: dict[str, Population] = {
 }
 
 
-def overdispersed_counts(
-    means: Floats, spread: float, generator: np.random.Generator, count: int
-) -> Floats:
+def overdispersed_counts(means: Floats, spread: float, generator: Generator, count: int) -> Floats:
     """Negative binomial, (count, rows): Poisson at gamma rates whose squared CV is `spread`."""
     shape = count, len(means)
     rates = means * generator.gamma(1 / spread, spread, shape) if spread > 1e-12 else means

@@ -13,13 +13,7 @@ from scipy import special
 from handful.core import registry
 from handful.core.errors import HandfulError
 from handful.core.form import Ask, Form, Shape
-from handful.core.options import (
-    Options,
-    check_choice,
-    check_count,
-    check_several,
-    either,
-)
+from handful.core.options import Options, check_choice, check_count, check_several, either
 from handful.core.question import Question
 from handful.core.types import Floats, Missing, Seed
 from handful.core.verb import Arguments, Verb, spelled
@@ -33,7 +27,7 @@ from handful.numerics.draws import check_work, simulation_error
 from handful.numerics.means import moments
 from handful.numerics.progress import track
 from handful.resampling import reruns
-from handful.resampling.populations import NAMED, FromScipy, Mixture, Population
+from handful.resampling.populations import NAMED, Mixture, Population, from_scipy
 from handful.resampling.statistic import Statistic, name_of, over_pieces
 from handful.resampling.statistic_sources import Samples
 
@@ -88,9 +82,10 @@ def simulate(
     count = options.n_resamples or _default_count(question, sum(sizes))
     check_count("n_resamples", count, 2, 10_000_000 // len(sizes))
     check_work(count, sum(sizes))
+    samples = (reruns.IndependentSamples(reruns.blank_design((size,)), [source]) for size in sizes)
     samplings = [
-        _sampling(_Sampler(source, size, function, question, options.seed), truth, count, executor)
-        for size in track(sizes, "Simulating", len(sizes))
+        _sampling(_Sampler(each, function, question, options.seed), truth, count, executor)
+        for each in track(samples, "Simulating", len(sizes))
     ]
     return Simulation(
         **vars(samplings[-1]),
@@ -131,7 +126,7 @@ def _population(
                 f'There is no population "{given[:60]}". Name {either(NAMED)}, or give values.'
             )
         return name, NAMED[name], ()
-    if data is None and FromScipy.accepts(given):
+    if data is None and (hasattr(given, "ppf") or hasattr(given, "icdf")):
         return _from_scipy(given)
     design = one_sample(given, data, missing)
     if not isinstance(design, Groups):
@@ -141,8 +136,8 @@ def _population(
 
 
 def _from_scipy(distribution: Any) -> tuple[str, Population, tuple[str, ...]]:
-    source = FromScipy(distribution)
     try:
+        source = from_scipy(distribution)
         usable = math.isfinite(source.quantile(0.5))
     except (TypeError, ValueError):
         usable = False
@@ -209,42 +204,38 @@ def _interval_question(
 
 @dataclass(frozen=True)
 class _Sampler:
-    population: Population
-    size: int
+    data: reruns.IndependentSamples
     function: Callable[..., Any]
     question: Question | None
     seed: int
 
-    def draw(self, generator: np.random.Generator, count: int) -> reruns.Arrays:
-        return (self.population.draw(generator, (count, self.size)),)
-
-    def design(self, arrays: reruns.Arrays) -> Groups:
-        return reruns.blank_design((self.size,)).with_samples(arrays)
-
     def __call__(self, numbers: range) -> Floats:
-        """A row of statistics, then the rows of `Replicates` if there are intervals."""
-        generator = reruns.generator_for(self.seed, self.size, numbers)
-        (samples,) = self.draw(generator, len(numbers))
+        """A row of statistics, then the rows of `Reruns` if there are intervals."""
+        generator = reruns.generator_for(self.seed, self.data.size, numbers)
+        (samples,) = self.data.draw(generator, len(numbers))
         rows = np.arange(samples.size).reshape(samples.shape)
-        statistic = Statistic.of(self.function, Samples(samples.ravel(), (self.size,), rows[0]))
+        statistic = Statistic.of(
+            self.function, Samples(samples.ravel(), (self.data.size,), rows[0])
+        )
         values = statistic.values(rows, "sample", numbers.start)
         if not np.isfinite(values).all():
             line = int(np.isfinite(values).argmin())
             raise statistic.refuse(values[line], "sample", numbers[line], rows[line])
         if self.question is None:
             return values[None]
-        return np.vstack([values, reruns.answer_each(self.question, self, (samples,), generator)])
+        answers = reruns.answer_each(self.question, self.data, (samples,), generator)
+        return np.vstack([values, answers])
 
 
 def _sampling(
     sampler: _Sampler, truth: float | None, count: int, executor: Executor | None
 ) -> Sampling:
-    size = reruns.piece_size(sampler.question, sampler.size)
+    size = reruns.piece_size(sampler.question, sampler.data.size)
     statistics, *answers = over_pieces(sampler, range(count), size, executor)
     _, mean, variance = moments(statistics)
     scores = np.sort(statistics - mean) / math.sqrt(variance) if variance else None
     sampling = Sampling(
-        n=sampler.size,
+        n=sampler.data.size,
         statistics=statistics,
         mean=float(mean),
         standard_error=math.sqrt(variance),
