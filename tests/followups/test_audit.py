@@ -188,3 +188,15 @@ def test_command(capsys, dataset):
     expected = hf.audit(hf.compare("length ~ sex", data=dataset("jackal")))
     found = json.loads(capsys.readouterr().out)["audit"]
     assert found["welch, skewed"]["estimate"] == expected["welch, skewed"].estimate
+
+
+@pytest.mark.parametrize(
+    ("ask", "titles"),
+    [
+        (lambda: hf.fit("y ~ x + g", data=ROWS), ["x in y ~ x + g", "g[b] in y ~ x + g"]),
+        (lambda: hf.estimate("y", data=ROWS, by="g"), ["a: y", "b: y"]),
+    ],
+)
+def test_an_answer_s_name_is_added_only_where_titles_repeat(ask, titles):
+    rows = hf.audit(ask(), n_resamples=20).rows
+    assert list(dict.fromkeys(row.title for row in rows))[:2] == titles

@@ -178,3 +178,11 @@ def test_a_plan_can_be_pickled(design):
     found = hf.plan(design, n=12, **needed)
     again = pickle.loads(pickle.dumps(found))
     assert again.power_at(12, found.effect) == pytest.approx(found.power)
+
+
+def test_a_smaller_study_stands_in_for_one_too_large_to_simulate():
+    planned = {"effect": 0.1, "n": 300}
+    welch = hf.plan("groups", method="welch", **planned)
+    noncentrality, df = 900 * 0.1**2, (2, 897)
+    classical = stats.ncf.sf(stats.f.ppf(0.95, *df), *df, noncentrality)
+    assert (welch.computation, welch.power) == ("simulated", pytest.approx(classical, abs=0.01))

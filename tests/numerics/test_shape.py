@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import handful as hf
 from handful.families.describe import frequencies
 from handful.numerics import shape
 
@@ -21,7 +22,9 @@ def test_shape_statistics_match_scipy(n):
     scores = shape.scores(values)
     assert shape.shapiro_wilk(scores) == pytest.approx(tuple(stats.shapiro(values)), rel=1e-6)
     assert shape.excess_kurtosis(scores) == pytest.approx(stats.kurtosis(values))
-    assert shape.quartiles(values) == pytest.approx(np.quantile(values, [0.25, 0.5, 0.75]))
+    found = hf.describe(values)
+    quartiles = found.lower_quartile, found.median, found.upper_quartile
+    assert quartiles == pytest.approx(np.quantile(values, [0.25, 0.5, 0.75]))
 
 
 def test_grubbs_matches_the_published_critical_value():

@@ -29,9 +29,9 @@ def log_jzs_factors(
     closed form, one-sided too. `effective_n` is n for one sample, n1 n2 / (n1 + n2) for two.
     """
     centres = np.log(effective_n * scales**2)
-    reach = max(centres.max(), 2 * math.log1p(abs(statistic)))
+    widest = max(centres.max(), 2 * math.log1p(abs(statistic)))
     # The grid is over the log of the prior's variance, in units of the squared standard error.
-    grid = np.arange(centres.min() - 5, reach + 28, _STEP)
+    grid = np.arange(centres.min() - 5, widest + 28, _STEP)
     inflation = np.logaddexp(0, grid)
     square = statistic * statistic
     unexplained = df + square * np.exp(-inflation)
@@ -111,7 +111,6 @@ def bayes_finding(
     prior: str,
     details: Mapping[str, Any],
     notes: tuple[str, ...] = (),
-    **test: Any,
 ) -> Finding:
     """`logs` holds the factor's log under each row of `priors`; the `chosen` one is the answer."""
     log_factor = logs[chosen]
@@ -131,7 +130,6 @@ def bayes_finding(
             "How the factor moves with the prior": priors | {"BF10": [*map(exp_or_infinity, logs)]}
         },
         notes=notes,
-        **test,
     )
 
 

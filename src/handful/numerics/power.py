@@ -32,7 +32,7 @@ class HalfWidths(NamedTuple):
     """For each shape, the planned standard error over the real one."""
     simulated: bool = False
 
-    def excludes(self, noncentrality: float) -> Floats:
+    def excludes(self, noncentrality: Numbers) -> Floats:
         """For each shape, the chance that the interval leaves out the null."""
         shift = noncentrality * self.precision
         return self._beyond(self.below, shift) + self._beyond(self.above, -shift)
@@ -152,15 +152,13 @@ def correlation_power(
     n: int, correlation: float, confidence_level: float, alternative: Alternative
 ) -> float:
     """The t test of Pearson's r. Given x it is a noncentral t, so average over the spread of x."""
-    shares, weights = quadrature()
-    spread = np.sqrt(special.chdtri(n - 1, shares))
-    noncentrality = correlation / math.sqrt(1 - correlation**2) * spread
+    ratios, weights = sd_ratios(n - 1)
+    noncentrality = correlation * math.sqrt((n - 1) / (1 - correlation**2)) * ratios
     student = student_half_widths(n - 2, confidence_level, alternative)
-    above = t_exceeds(student.below, n - 2, noncentrality)
-    return float((above + t_exceeds(student.above, n - 2, -noncentrality)) @ weights)
+    return float(student.excludes(noncentrality) @ weights)
 
 
-def pilot_ratios(df: float) -> tuple[Floats, Floats]:
-    """Values of (a pilot's SD / the true SD) and their weights, for power averaged over both."""
+def sd_ratios(df: float) -> tuple[Floats, Floats]:
+    """Values of (a sample's SD / the true SD) and their weights, for averaging power over them."""
     shares, weights = quadrature()
     return np.sqrt(special.chdtri(df, shares) / df), weights

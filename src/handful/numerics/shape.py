@@ -15,18 +15,10 @@ from handful.numerics.means import moments
 MAX_SHAPIRO_WILK = 5000
 
 
-def quartiles(ordered: Floats) -> Floats:
-    """Of sorted values, by linear interpolation, as in R, NumPy and spreadsheets."""
-    places = np.array([0.25, 0.5, 0.75]) * (len(ordered) - 1)
-    below = places.astype(int)
-    above = np.minimum(below + 1, len(ordered) - 1)
-    return np.asarray(ordered[below] + (places - below) * (ordered[above] - ordered[below]))
-
-
 def beyond_fences(values: Floats, lower: float, upper: float) -> Booleans:
     """Tukey's rule: further from the nearer quartile than 1.5 times the distance between them."""
-    reach = 1.5 * (upper - lower) + 16 * EPSILON * max(abs(lower), abs(upper))
-    return np.asarray((values < lower - reach) | (values > upper + reach))
+    margin = 1.5 * (upper - lower) + 16 * EPSILON * max(abs(lower), abs(upper))
+    return np.asarray((values < lower - margin) | (values > upper + margin))
 
 
 def scores(values: Floats) -> Floats:

@@ -32,18 +32,15 @@ def sign_quantile(
     true median of tied data. For differences, `magnitude` is the size of the values subtracted.
     """
     n = values.shape[-1]
-    ordered = np.sort(values, axis=-1)
     low = high = pvalue = above = None
     if options.null is not None:
         noise = 4 * EPSILON * np.maximum(abs(options.null), magnitude)
         # Snapped, so that a limit which ties with the null also contains it.
-        ordered = np.sort(
-            np.where(abs(values - options.null) <= noise, options.null, values), axis=-1
-        )
-        above, below = (ordered > options.null).sum(axis=-1), (ordered < options.null).sum(axis=-1)
-        pvalue = sign_pvalue(
-            above, below, above + below if drop_ties else n, quantile, options.alternative
-        )
+        values = np.where(abs(values - options.null) <= noise, options.null, values)
+        above, below = (values > options.null).sum(axis=-1), (values < options.null).sum(axis=-1)
+        trials = above + below if drop_ties else n
+        pvalue = sign_pvalue(above, below, trials, quantile, options.alternative)
+    ordered = np.sort(values, axis=-1)
     if (level := options.confidence_level) is not None:
         lower, upper = limit_ranks(n, quantile, options.alternative, level)
         low = ordered[..., lower - 1] if lower else -np.inf
@@ -120,6 +117,5 @@ def ties_at_median(ordered: Floats) -> Numbers:
 
 def _at_most(count: Numbers, n: Numbers, share: float) -> Numbers:
     """The binomial probability of `count` or fewer in n."""
-    return np.where(count < n, special.betaincc(count + 1, np.maximum(n - count, 1), share), 1.0)[
-        ()
-    ]
+    chance = special.betaincc(count + 1, np.maximum(n - count, 1), share)
+    return np.where(count < n, chance, 1.0)[()]

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -32,8 +33,8 @@ class Related:
     x: Source
     noise: Source
     correlation: float
-    kind: str = "linear"
-    """Or "fanning", with noise in proportion to x; or "copying", which keeps ties."""
+    kind: Literal["linear", "fanning", "copying"] = "linear"
+    """Fanning noise is in proportion to x, and copying keeps ties."""
     sds: tuple[float, float] = (1.0, 1.0)
     adjusted: AdjustedPoints | None = None
     """A design whose covariates stay as they are. The cases then stand for its residuals."""
@@ -84,7 +85,5 @@ def _true_value(question: Question, data: Related) -> float:
         return data.correlation * (math.prod(data.sds) if measure == "covariance" else 1)
     # A rank correlation has no formula here; a very large sample gives it to about 0.003.
     x, y = replace(data, size=100_000).draw(np.random.default_rng(0), 1)
-    design = points_of(x[0], y[0])
-    return float(
-        question.verb.pose(design, measure, _LARGE_SAMPLE[measure], Options()).find().estimate or 0
-    )
+    large = question.verb.pose(points_of(x[0], y[0]), measure, _LARGE_SAMPLE[measure], Options())
+    return large.find().estimate or 0.0

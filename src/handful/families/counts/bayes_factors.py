@@ -7,8 +7,7 @@ from handful.core.method import Method
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.families.counts.design.designs import ONE_PROPORTION, Trials
-from handful.numerics import bayes
-from handful.numerics.bayes import log_binomial_factors
+from handful.numerics.bayes import QUANTITY, bayes_finding, log_binomial_factors
 
 _SHAPES = (0.5, 1.0, 2.0, 5.0, 20.0)
 
@@ -22,7 +21,7 @@ def methods(scale: float | None) -> list[Method]:
             measure="proportion",
             designs=(ONE_PROPORTION,),
             title="Bayes factor with a uniform prior",
-            quantity=bayes.QUANTITY,
+            quantity=QUANTITY,
             assumes="independent trials, each with the same chance of success",
             sources=("Jeffreys 1961",),
             run=_beta_binomial,
@@ -35,7 +34,7 @@ def _beta_binomial(design: Trials, options: Options) -> Finding:
     logs = log_binomial_factors(
         design.successes, design.n, options.null, np.array(_SHAPES), options.alternative
     )
-    return bayes.bayes_finding(
+    return bayes_finding(
         logs.tolist(),
         _SHAPES.index(1),
         options,

@@ -1,26 +1,23 @@
 """What the data look like."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
 
 from handful.core.account import Account
 from handful.core.deferred import pd
 from handful.core.design import Columns
 from handful.core.display import Displayable
 from handful.core.plain import plain
-from handful.core.types import Floats
+from handful.core.types import Floats, Integers
 from handful.data.labels import listing
-
-if TYPE_CHECKING:
-    from handful.families.describe.frequencies import Stems
-import math
-
-import numpy as np
-
-from handful.core.types import Integers
+from handful.families.describe.frequencies import Stems
 from handful.numerics import shape
 from handful.numerics.means import moments, skewness
+from handful.resampling.bootstrap.quantiles import ordered_quantile
 
 
 class Outlier(NamedTuple):
@@ -75,7 +72,7 @@ class Description(Displayable):
     """A profile of each group, or of each numeric column. Empty for categories."""
     frequencies: Mapping[str, Columns] = field(default_factory=dict)
     """Frequency tables, by the name of the column that they count."""
-    stem_and_leaf: "Stems | None" = None
+    stem_and_leaf: Stems | None = None
     advice: tuple[str, ...] = ()
     n: int
     dropped: int = 0
@@ -105,7 +102,7 @@ class Description(Displayable):
 def profile_of(values: Floats, rows: Integers, shaped: bool = True) -> Profile:
     ordered = np.sort(values)
     n, mean, variance = moments(ordered)
-    lower, median, upper = shape.quartiles(ordered).tolist()
+    lower, median, upper = (float(ordered_quantile(ordered, share)) for share in (0.25, 0.5, 0.75))
     far = np.flatnonzero(shape.beyond_fences(values, lower, upper))
     far = far[np.argsort(-np.abs(values[far] - median), kind="stable")]
     return Profile(

@@ -15,8 +15,7 @@ from handful.data.designs import Groups, Summaries
 from handful.families.means.options import MeansOptions
 from handful.families.means.samples import t_tests
 from handful.families.means.samples.samples import single_moments, two_moments
-from handful.numerics import bayes
-from handful.numerics.bayes import log_jzs_factors
+from handful.numerics.bayes import QUANTITY, bayes_finding, log_jzs_factors
 
 DEFAULT_SCALE = math.sqrt(0.5)
 
@@ -30,7 +29,7 @@ def methods(scale: float | None) -> list[Method]:
         measure="mean",
         designs=("one sample", "pairs", "two groups"),
         title="Bayes factor with the default (JZS) prior",
-        quantity=bayes.QUANTITY,
+        quantity=QUANTITY,
         assumes="independent, normal values or paired differences, and one spread for two groups",
         sources=("Rouder et al. 2009",),
         run=partial(_jzs, scale),
@@ -49,8 +48,7 @@ def methods(scale: float | None) -> list[Method]:
 
 def _jzs_on_logs(scale: float, design: Groups, options: Options) -> Finding:
     assert options.null is not None
-    logs = design.with_samples([np.log(sample) for sample in design.samples])
-    return _jzs(scale, logs, options, math.log(options.null))
+    return _jzs(scale, design.logged(), options, math.log(options.null))
 
 
 def _jzs(
@@ -81,7 +79,7 @@ def _jzs(
         raise HandfulError("`null` is too many SDs from the data to compute with. Check its units.")
     scales = sorted({*(s for s in _SCALES if not math.isclose(s, scale, rel_tol=1e-3)), scale})
     logs = log_jzs_factors(test.statistic, test.df, size, np.array(scales), options.alternative)
-    return bayes.bayes_finding(
+    found = bayes_finding(
         logs.tolist(),
         scales.index(scale),
         options,
@@ -89,7 +87,5 @@ def _jzs(
         prior=f"Cauchy prior on the standardised effect, with scale {scale:#.3g}",
         details={"prior": "Cauchy, on the effect in SDs", "prior_scale": scale},
         notes=notes,
-        statistic=test.statistic,
-        statistic_name="t",
-        df=test.df,
     )
+    return replace(found, statistic=test.statistic, statistic_name="t", df=test.df)

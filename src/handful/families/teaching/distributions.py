@@ -56,11 +56,6 @@ def _f_critical(tail: float, df1: float, df2: float) -> float:
     return df2 * explained / (df1 * unexplained) if unexplained else math.inf
 
 
-def f_from_r_squared(r_squared: float, df1: float, df2: float) -> float:
-    """The overall F of a regression with `df1` terms and `df2` residual degrees of freedom."""
-    return (r_squared / df1) / ((1 - r_squared) / df2)
-
-
 DISTRIBUTIONS = {
     "t": Tabulated(("df",), True, _t_tails, _t_critical),
     "f": Tabulated(("df1", "df2"), False, _f_tails, _f_critical),

@@ -9,7 +9,7 @@ from handful.core.errors import HandfulError
 from handful.core.form import Ask, Form, Shape
 from handful.core.options import check_choice, check_count, check_number, check_several
 from handful.core.verb import Verb, spelled
-from handful.families.teaching.distributions import DISTRIBUTIONS, Tabulated, f_from_r_squared
+from handful.families.teaching.distributions import DISTRIBUTIONS, Tabulated
 from handful.render import numbers
 from handful.render.blocks import Block, Grid
 
@@ -22,6 +22,7 @@ _PAGE_TAILS = (0.1, 0.05, 0.025, 0.01, 0.005, 0.001)
 _PAGE_ROWS = (*range(1, 31), 40, 50, 60, 80, 100)
 _PAGE_COLUMNS = (1, 2, 3, 4, 5, 6, 8, 10, 20)
 _OTHER_NAMES = {"z": "normal", "chi2": "chi-squared", "chi-square": "chi-squared"}
+_TITLES = {"t": "Student's t", "normal": "Normal", "chi-squared": "Chi-squared", "f": "F"}
 _AREAS = ("lower_tail", "upper_tail", "two_sided", "pvalue")
 
 
@@ -69,12 +70,7 @@ def table(
     tails = _tails(chosen, tail, confidence_level)
     if value is None and r_squared is None:
         if not freedoms:
-            page = pd.DataFrame(_page(name, tails)).set_index(chosen.df_names[-1])
-            one_tail = f" with an upper tail of {(tails or [0.05])[0]:g}"
-            page.attrs["caption"] = (
-                f"Critical values{one_tail if name == 'f' else ', by upper tail'}"
-            )
-            return page
+            return _page(name, tails)
         return pd.DataFrame([_critical(chosen, f, t) for f in freedoms for t in tails or _TAILS])
     if not freedoms:
         others = ", or `n` and `terms`" if name == "f" else ""
@@ -169,25 +165,30 @@ def _regression(freedom: Freedom, r_squared: float) -> Row:
         raise HandfulError(
             f"`r_squared` must be at least 0 and below 1, where F is infinite; got {r_squared:g}."
         )
-    if freedom[1] == math.inf:
+    df1, df2 = freedom
+    if df2 == math.inf:
         raise HandfulError("With `r_squared`, `df` must be finite.")
-    f = f_from_r_squared(r_squared, *freedom)
+    f = (r_squared / df1) / ((1 - r_squared) / df2)
     pvalue = _areas("f", freedom, f)["upper_tail"]
-    return {"r_squared": r_squared, "df1": freedom[0], "df2": freedom[1], "f": f, "pvalue": pvalue}
+    return {"r_squared": r_squared, "df1": df1, "df2": df2, "f": f, "pvalue": pvalue}
 
 
-def _page(name: str, tails: list[float]) -> dict[str, Sequence[float]]:
-    critical = DISTRIBUTIONS[name].critical
+def _page(name: str, tails: list[float]) -> "pd.DataFrame":
+    distribution = DISTRIBUTIONS[name]
+    columns: dict[str, tuple[float, ...]]
     if name != "f":
-        return {"df": _PAGE_ROWS} | {
-            f"{tail:g}": [critical(tail, df) for df in _PAGE_ROWS] for tail in tails or _PAGE_TAILS
-        }
-    if len(tails) > 1:
+        caption = "Critical values, by upper tail"
+        columns = {f"{tail:g}": (tail,) for tail in tails or _PAGE_TAILS}
+    elif len(tails) > 1:
         raise HandfulError("A page of F has one tail area. For several, give `df`.")
-    tail = tails[0] if tails else 0.05
-    return {"df2": _PAGE_ROWS} | {
-        f"df1={df1}": [critical(tail, df1, df2) for df2 in _PAGE_ROWS] for df1 in _PAGE_COLUMNS
-    }
+    else:
+        [tail] = tails or [0.05]
+        caption = f"Critical values with an upper tail of {tail:g}"
+        columns = {f"df1={df1}": (tail, df1) for df1 in _PAGE_COLUMNS}
+    rows = [[distribution.critical(*each, df) for each in columns.values()] for df in _PAGE_ROWS]
+    page = pd.DataFrame(rows, pd.Index(_PAGE_ROWS, name=distribution.df_names[-1]), list(columns))
+    page.attrs["caption"] = caption
+    return page
 
 
 def _layout(frame: Any) -> list[Block]:
@@ -225,17 +226,7 @@ VERB = Verb(
         (
             Shape(
                 "A distribution",
-                (
-                    Ask(
-                        "Which distribution?",
-                        choices={
-                            "t": "Student's t",
-                            "normal": "Normal",
-                            "chi-squared": "Chi-squared",
-                            "f": "F",
-                        },
-                    ),
-                ),
+                (Ask("Which distribution?", choices=_TITLES),),
                 {"df": Ask("Degrees of freedom"), "value": Ask("Your statistic, for its p-value")},
             ),
         ),

@@ -10,7 +10,7 @@ from handful.core.question import Question
 from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.verb import Verb
-from handful.data.labels import grouped
+from handful.data.labels import abridged, grouped
 from handful.followups.answers import answers_in, first_few
 from handful.followups.cross_check.result import CrossChecks
 from handful.models.model import Model
@@ -38,19 +38,15 @@ def cross_check(result: Result | Results | Model) -> CrossChecks:
     checks = [(answer, _check(answer.result, answer.question)) for answer in answers]
     if answers[0].result is result:
         return checks[0][1]
-    said = grouped((note, a.prefix) for a, found in checks for note in found.notes)
+    # A note that holds for several answers is given once.
+    said = grouped((note, a.name) for a, found in checks for note in found.notes)
     return CrossChecks.of(
         {a.prefix + name: row for a, found in checks for name, row in found.items()},
         title=f"Cross-check of {result.title or answers[0].result.title}",
-        notes=(*(_joined(prefixes) + note for note, prefixes in said.items()), *notes),
+        notes=(*(f"{', '.join(names)}: {note}" for note, names in said.items()), *notes),
         deciding=tuple(dict.fromkeys(case for _, found in checks for case in found.deciding)),
         each={answer.name: found for answer, found in checks},
     )
-
-
-def _joined(prefixes: list[str]) -> str:
-    """A note that holds for several answers is given once."""
-    return "".join(f"{each.removesuffix(': ')}, " for each in prefixes[:-1]) + prefixes[-1]
 
 
 def _check(result: Result, question: Question) -> CrossChecks:
@@ -179,9 +175,8 @@ def _influence_note(
     spread = f"p runs from {numbers.pvalue(low)} to {numbers.pvalue(high)}"
     if not deciding:
         return f"No single case decides it: leaving out each in turn, {spread}.{unanswered}"
-    names = ", ".join(deciding[:6]) + (f" or {len(deciding) - 6} more" if deciding[6:] else "")
     return (
-        f"Leaving out one case ({names}) moves p across {alpha:g}; {spread}. "
+        f"Leaving out one case ({abridged(deciding, 6)}) moves p across {alpha:g}; {spread}. "
         f"Check those data, and report the answer as fragile.{unanswered}"
     )
 

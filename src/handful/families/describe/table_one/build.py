@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -38,9 +38,9 @@ Group = TypeVar("Group")
 class Wanted:
     """What the user asked of the table."""
 
-    columns: Any
-    categorical: Any
-    medians: Any
+    columns: Sequence[str] | None
+    categorical: Sequence[str] | None
+    medians: Sequence[str] | None
     pvalues: bool
     missing: Missing
 
@@ -77,20 +77,21 @@ def table_one(left: str, right: str, table: Table, wanted: Wanted) -> Characteri
     variables, notes = {}, list(exclusions.notes)
     for column in columns:
         found = _read(column, table, keep, column.name in factors, wanted.missing)
+        gaps = {name: int(found.absent[own].sum()) for name, own in members.items()}
         if isinstance(found, Labels):
             if column.name in medians:
                 raise HandfulError(f'`medians` names "{column.name}", which holds categories.')
-            fields, notes = _categories(found, members), [*notes, *found.notes]
+            summary, notes = _categories(found, members, gaps), [*notes, *found.notes]
         else:
-            shown = ("median",) if column.name in medians else ("mean",)
-            fields = _measurement(found, members, table.rows[keep])
-            fields["statistics"] = shown if medians else ("mean", "median")
-        gaps = {name: int(found.absent[own].sum()) for name, own in members.items()}
+            summary = _measurement(found, members, gaps, table.rows[keep])
+            if medians:
+                shown = "median" if column.name in medians else "mean"
+                summary = replace(summary, statistics=(shown,))
         try:
-            test = _test(found, groups, fields) if wanted.pvalues else None
+            test = _test(found, groups, summary) if wanted.pvalues else None
         except HandfulError as error:
             test, notes = None, [*notes, f'"{column.name}" has no p-value. {error}']
-        variables[column.name] = Characteristic(missing=gaps, test=test, **fields)
+        variables[column.name] = replace(summary, test=test)
     if skipped:
         text = f"Not summarised, being ids, dates, free text or empty: {listing(skipped)}."
         notes.append(Note(f"{text} To include one, list it in `columns`.", "skipped"))
@@ -167,35 +168,43 @@ def _is_coded(column: Column) -> bool:
     return len(values) >= _MIN_ROWS_FOR_CODES and np.unique(values).tolist() == [1, 2]
 
 
-def _measurement(found: Variable, members: dict[str, Booleans], rows: Integers) -> dict[str, Any]:
+def _measurement(
+    found: Variable, members: dict[str, Booleans], gaps: dict[str, int], rows: Integers
+) -> Characteristic:
     present = {name: own & ~found.absent for name, own in members.items()}
     profiles = {
         name: profile_of(found.values[own], rows[own], shaped=False) if own.any() else None
         for name, own in present.items()
     }
     each = [p if p and p.n > 1 else None for p in list(profiles.values())[:-1]]
-    difference = mean_over_pairs(between_means, each)
-    return {"groups": profiles, "counts": {}, "standardised_difference": difference}
+    return Characteristic(
+        missing=gaps,
+        groups=profiles,
+        standardised_difference=mean_over_pairs(between_means, each),
+        statistics=("mean", "median"),
+    )
 
 
-def _categories(found: Labels, members: dict[str, Booleans]) -> dict[str, Any]:
+def _categories(
+    found: Labels, members: dict[str, Booleans], gaps: dict[str, int]
+) -> Characteristic:
     size = len(found.levels) + 1
     tallies = [np.bincount(found.codes[own] + 1, minlength=size)[1:] for own in members.values()]
     shares = [tally / tally.sum() if tally.any() else None for tally in tallies[:-1]]
     counts = (dict(zip(found.levels, tally.tolist(), strict=True)) for tally in tallies)
-    return {
-        "groups": {},
-        "counts": dict(zip(members, counts, strict=True)),
-        "standardised_difference": mean_over_pairs(between_shares, shares),
-    }
+    return Characteristic(
+        missing=gaps,
+        counts=dict(zip(members, counts, strict=True)),
+        standardised_difference=mean_over_pairs(between_shares, shares),
+    )
 
 
-def _test(found: Variable | Labels, groups: Labels, fields: dict[str, Any]) -> Result:
+def _test(found: Variable | Labels, groups: Labels, summary: Characteristic) -> Result:
     """What `compare` or `crosstab` would give by default."""
     if isinstance(found, Labels):
-        table: Sequence[Any] = [list(fields["counts"][group].values()) for group in groups.levels]
+        table = [list(summary.counts[group].values()) for group in groups.levels]
         return cast(Result, registry.verb("crosstab").function(table, confidence_level=None))
-    measure = "rank" if fields["statistics"] == ("median",) else None
+    measure = "rank" if summary.statistics == ("median",) else None
     data = {"y": found.values, "group": [groups.levels[code] for code in groups.codes]}
     ask = registry.verb("compare").function
     checked = {"confidence_level": None, "missing_values": ""}  # far codes were looked for already

@@ -1,7 +1,7 @@
 """The characteristics of each group."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from handful.core.deferred import pd
@@ -10,8 +10,7 @@ from handful.core.plain import plain
 from handful.core.result import Result
 from handful.families.describe.result import Profile
 
-MEAN_FIELDS = ("mean", "sd", "standard_error")
-MEDIAN_FIELDS = ("median", "lower_quartile", "upper_quartile")
+_SHOWN = ("n", "mean", "sd", "standard_error", "median", "lower_quartile", "upper_quartile")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,9 +18,9 @@ class Characteristic:
     """One column. Each mapping is by group; `characteristic["placebo"]` reads one group."""
 
     missing: Mapping[str, int]
-    groups: Mapping[str, Profile | None]
+    groups: Mapping[str, Profile | None] = field(default_factory=dict)
     """For a measurement. A group with no values has None."""
-    counts: Mapping[str, Mapping[str, int]]
+    counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """For categories, the cases at each level."""
     standardised_difference: float | None
     """Without its sign. Among three or more groups, the mean over all pairs."""
@@ -37,12 +36,7 @@ class Characteristic:
         return (self.counts or self.groups)[group]
 
     def to_dict(self) -> dict[str, Any]:
-        groups = {
-            group: {
-                name: getattr(profile, name, None) for name in ("n", *MEAN_FIELDS, *MEDIAN_FIELDS)
-            }
-            for group, profile in self.groups.items()
-        }
+        groups = {group: _summary(profile) for group, profile in self.groups.items()}
         shown = ("missing", "counts", "standardised_difference")
         tested = {"pvalue": self.pvalue, "method": self.test.method} if self.test else {}
         return {"groups": groups} | {name: plain(getattr(self, name)) for name in shown} | tested
@@ -56,11 +50,12 @@ class Characteristic:
                 share = count / n if n else None
                 yield {"level": level, "n": n, **gaps, "count": count, "share": share}
         else:
-            profile = self.groups[group]
-            found = {
-                name: profile and getattr(profile, name) for name in MEAN_FIELDS + MEDIAN_FIELDS
-            }
-            yield {"level": "", "n": profile.n if profile else 0, **gaps, **found}
+            summary = _summary(self.groups[group])
+            yield {"level": "", "n": summary.pop("n") or 0, **gaps, **summary}
+
+
+def _summary(profile: Profile | None) -> dict[str, float | None]:
+    return {name: getattr(profile, name, None) for name in _SHOWN}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -93,10 +88,6 @@ class Characteristics(Displayable):
         """The standardised difference of each variable that has one."""
         sizes = {name: each.standardised_difference for name, each in self.variables.items()}
         return {name: size for name, size in sizes.items() if size is not None}
-
-    def to_dict(self) -> dict[str, Any]:
-        """Every field as plain Python values, unrounded."""
-        return {f.name: plain(getattr(self, f.name)) for f in fields(self)}
 
     def columns(self) -> dict[str, Sequence[Any]]:
         """A row for each variable, level and group."""

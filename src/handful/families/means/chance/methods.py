@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from handful.exact.counts.binomial import clopper_pearson_interval
 from handful.families.means.assumptions import NORMAL_TAILS
 from handful.families.means.chance import tails
 from handful.families.means.options import ChanceOptions
+from handful.families.means.samples.samples import single_moments
 from handful.numerics import shape
 from handful.numerics.grid import EPSILON
 from handful.numerics.inference import t_inference
@@ -51,12 +52,6 @@ class Event:
         limits = {f"below {low}": self.low, f"above {high}": self.high}
         sides = [words for words, limit in limits.items() if math.isfinite(limit)]
         return f"Chance of a {what} {' or '.join(sides)}"
-
-    def logged(self) -> "Event":
-        if -math.inf < self.low <= 0 or self.high <= 0:
-            raise HandfulError('The method "lognormal" needs limits above zero.')
-        low = math.log(self.low) if self.low > 0 else self.low
-        return Event(low, math.log(self.high), self.between, self.periods)
 
     def scores(self, sample: Moments) -> list[float]:
         """How many SDs of one value each given limit lies outward from the mean."""
@@ -114,14 +109,9 @@ def _observed(design: Groups | Summaries, event: Event, seed: int) -> _Observed:
     return _Observed(Interval(share, share), trials, details)
 
 
-def _moments(design: Groups | Summaries, logs: bool = False) -> Moments:
-    if isinstance(design, Summaries):
-        summary = design.summaries[0]
-        if summary.sd is None:
-            raise HandfulError("`chance` needs the Summary's sd.")
-        sample = Moments(design.n, summary.mean, summary.sd**2)
-    else:
-        sample = moments(np.log(design.x) if logs else design.x)
+def _moments(design: Groups | Summaries) -> Moments:
+    if math.isnan((sample := single_moments(design)).variance):
+        raise HandfulError("`chance` needs the Summary's sd.")
     if sample.n < 2 or not sample.variance > 0:
         problem = "has only one value" if sample.n < 2 else "does not vary"
         raise HandfulError(
@@ -159,13 +149,9 @@ def _distribution_free(design: Groups | Summaries, event: Event) -> str:
 
 
 def by_model(design: Groups | Summaries, options: ChanceOptions, *, model: str) -> Finding:
-    event = modelled = Event.of(options)
-    logs, level = model == "lognormal", options.confidence_level
-    if logs:
-        assert isinstance(design, Groups)
-        _check_logs(design, event)
-        modelled = event.logged()
-    sample = _moments(design, logs)
+    event, level = Event.of(options), options.confidence_level
+    fitted, modelled = _logged(design, event) if model == "lognormal" else (design, event)
+    sample = _moments(fitted)
     if model == "normal":
         tail = partial(tails.normal_chance, periods=event.periods)
     else:
@@ -176,7 +162,7 @@ def by_model(design: Groups | Summaries, options: ChanceOptions, *, model: str) 
     procedure: tuple[str, ...] = ()
     if level is not None:
         interval, free = _model_interval(modelled, sample, level), seen.interval(level, event)
-        if details:
+        if isinstance(design, Groups) and event.periods == 1:
             details["observed_interval"] = free
         if model == "predictive-t":
             details["interval_if_normal"] = interval
@@ -187,7 +173,7 @@ def by_model(design: Groups | Summaries, options: ChanceOptions, *, model: str) 
         if not interval.low <= estimate <= interval.high:
             interval = Interval(min(interval.low, estimate), max(interval.high, estimate))
             procedure += ("The interval was extended to hold the estimate.",)
-    plain = _moments(design) if logs else sample
+    plain = _moments(design)
     return Finding(
         estimate=estimate,
         interval=interval,
@@ -215,7 +201,8 @@ def by_counting(design: Groups, options: ChanceOptions) -> Finding:
     )
 
 
-def _check_logs(design: Groups, event: Event) -> None:
+def _logged(design: Groups | Summaries, event: Event) -> tuple[Groups, Event]:
+    assert isinstance(design, Groups)
     if event.periods > 1:
         raise HandfulError(
             'A total of lognormal values is not lognormal. Leave out "lognormal", or for a '
@@ -227,6 +214,10 @@ def _check_logs(design: Groups, event: Event) -> None:
             f'The method "lognormal" needs values above zero, but row {design.cases[0][place]} '
             f'of "{design.title}" is {design.x[place]:g}.'
         )
+    if -math.inf < event.low <= 0 or event.high <= 0:
+        raise HandfulError('The method "lognormal" needs limits above zero.')
+    low = math.log(event.low) if event.low > 0 else event.low
+    return design.logged(), replace(event, low=low, high=math.log(event.high))
 
 
 def _bound(event: Event, sample: Moments) -> dict[str, Any]:
@@ -244,10 +235,8 @@ def _scaled(event: Event, sample: Moments, level: float | None) -> dict[str, Any
         return {}
     scaled: dict[str, Any] = {"mean_of_total": float(periods * sample.mean)}
     if level is not None:
-        mean = t_inference(*one_mean(sample), None, "two-sided", level)
-        scaled["interval_for_mean"] = Interval(
-            float(periods * mean.low), float(periods * mean.high)
-        )
+        _, low, high, *_ = t_inference(*one_mean(sample), None, "two-sided", level)
+        scaled["interval_for_mean"] = Interval(*(float(periods * end) for end in (low, high)))
     return scaled | {"volatility_of_total": math.sqrt(periods * sample.variance)}
 
 

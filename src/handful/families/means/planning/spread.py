@@ -13,7 +13,7 @@ from handful.core.types import Floats
 from handful.data.designs import Blocks, Groups, Pairs, Summaries, Summary
 from handful.data.measuring.measurements import one_sample
 from handful.families.means.samples.samples import moments_of, single_moments
-from handful.numerics.power import pilot_ratios
+from handful.numerics.power import sd_ratios
 from handful.resampling.planner import Supposition, check_between
 
 
@@ -32,7 +32,7 @@ class Spread(NamedTuple):
 
     def ratios(self) -> tuple[Floats, Floats]:
         """What the planned SD over the true one may be, with the chance of each."""
-        return (np.ones(1), np.ones(1)) if self.df is None else pilot_ratios(self.df)
+        return (np.ones(1), np.ones(1)) if self.df is None else sd_ratios(self.df)
 
 
 def spread_of(design: str, sd: Any, pilot: Any, correlation: Any = None) -> Spread:

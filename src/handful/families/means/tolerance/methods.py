@@ -46,9 +46,9 @@ def normal(design: Groups | Summaries, options: Options) -> Finding:
         )
     factor_for = two_sided_factor if options.alternative == "two-sided" else one_sided_factor
     factor = factor_for(int(n), content, _level(options))
-    reach = factor * math.sqrt(variance)
+    half_width = factor * math.sqrt(variance)
     return as_finding(
-        Inference(mean, *one_sided(mean - reach, mean + reach, options.alternative)),
+        Inference(mean, *one_sided(mean - half_width, mean + half_width, options.alternative)),
         details={"content": content, "factor": factor},
         record=Tolerance(content, f"{factor:.4g} SDs from the mean"),
     )
@@ -56,7 +56,7 @@ def normal(design: Groups | Summaries, options: Options) -> Finding:
 
 def lognormal(design: Groups, options: Options) -> Finding:
     check_positive(design, "Leave out `method`.")
-    found = normal(design.with_samples([np.log(design.x)]), options)
+    found = normal(design.logged(), options)
     assert found.interval is not None and isinstance(found.record, Tolerance)
     with np.errstate(over="ignore"):
         centre, low, high = np.exp([found.estimate or 0.0, *found.interval]).tolist()
