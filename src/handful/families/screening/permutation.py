@@ -99,10 +99,13 @@ def _test_alike(
     def test(part: slice) -> None:
         block = residuals[:, part]
         # NumPy is quickest when the longer axis is the one that lies together in memory.
-        sums = (members @ block).T if len(members) < _FEW_PERMUTATIONS else block.T @ members.T
+        work = np.empty((4, block.shape[1], len(members)))
+        if len(members) < _FEW_PERMUTATIONS:
+            work = work.reshape(4, len(members), -1).swapaxes(1, 2)
+        sums = np.matmul(block.T, members.T, out=work[0])
         if confidence_level is not None:
-            answers[2:, part] += _half_widths(sums, overlap, confidence_level, alternative)
-        sums += np.multiply(excess[part, None], overlap, out=np.empty_like(sums))
+            answers[2:, part] += _half_widths(work, overlap, confidence_level, alternative)
+        sums += np.multiply(excess[part, None], overlap, out=work[1])
         extreme = directed(sums, alternative, out=sums) >= threshold[part, None]
         answers[1, part] = _count_in_rows(extreme) / len(members)
 
@@ -111,24 +114,24 @@ def _test_alike(
 
 
 def _half_widths(
-    sums: Floats, overlap: Floats, confidence_level: float, alternative: Alternative
+    work: Floats, overlap: Floats, confidence_level: float, alternative: Alternative
 ) -> Floats:
-    """How far each interval reaches from its estimate.
+    """How far each interval reaches from its estimate. `work` has the sums, then room for three.
 
     A permutation is as extreme as the observed one over a range of e whose ends are known, so the
     limits are order statistics of those ends.
     """
-    two_sided = alternative == "two-sided"
+    (sums, lows, highs, others), two_sided = work, alternative == "two-sided"
     always = (np.abs(overlap) if two_sided else overlap) > overlap[0] - 1e-7
     rank = math.floor((1 - confidence_level) * len(overlap) + 1e-9) - int(always.sum())
     widths = np.full((2, len(sums)), [[-np.inf], [np.inf]])
     if rank < 0:
         return widths
-    lows = sums * (-1 / np.where(always, 1, overlap[0] - overlap))
-    highs = lows
+    ends = highs if alternative == "less" else lows
+    np.multiply(sums, -1 / np.where(always, 1, overlap[0] - overlap), out=ends)
     if two_sided:
-        others = sums * (1 / np.where(always, 1, overlap[0] + overlap))
-        highs = np.maximum(lows, others)
+        np.multiply(sums, 1 / np.where(always, 1, overlap[0] + overlap), out=others)
+        np.maximum(lows, others, out=highs)
         np.minimum(lows, others, out=lows)
     if alternative != "less":
         lows[:, always] = np.inf
@@ -205,8 +208,6 @@ def _count_in_rows(flags: Booleans) -> Integers:
 def _in_pieces(
     function: Callable[[slice], Outcome], stop: int, width: int, label: str, start: int = 0
 ) -> list[Outcome]:
-    # Once it has freed a block this large, glibc keeps the pieces' memory, which halves the time.
-    np.empty(16 * _CELLS_PER_PIECE)
     rows = max(4, _CELLS_PER_PIECE // width)
     pieces = [slice(at, min(at + rows, stop)) for at in range(start, stop, rows)]
     threads = (stop - start) * width > _CELLS_WORTH_THREADS
