@@ -8,7 +8,8 @@ import numpy as np
 from handful.core.method import Inference
 from handful.core.options import Options
 from handful.core.types import Alternative, Floats, Integers, Numbers
-from handful.numerics.inference import critical_value, one_sided, t_pvalue
+from handful.numerics.inference import critical_value, one_sided, t_inference, t_pvalue
+from handful.numerics.intervals import rescaled, with_z_test
 
 NEARLY_ONE = 1 - 1e-14
 """Past this, a correlation differs from 1 only by rounding."""
@@ -53,17 +54,17 @@ def fisher_z(r: Numbers) -> Numbers:
     return np.arctanh(np.minimum(np.maximum(r, -NEARLY_ONE), NEARLY_ONE))
 
 
-def fisher_inference(r: Numbers, error: Numbers, options: Options) -> Inference:
-    """Treat Fisher's z as normal with this standard error, which may be infinite."""
-    z = fisher_z(r)
-    low = high = pvalue = statistic = None
-    if options.null is not None:
-        statistic = (z - np.arctanh(options.null)) / error
-        pvalue = t_pvalue(statistic, None, options.alternative)
-    if options.tail:
-        margin = error * critical_value(None, options.tail)
-        low, high = (np.tanh(end) for end in one_sided(z - margin, z + margin, options.alternative))
-    return Inference(r, low, high, pvalue, statistic)
+def fisher_inference(
+    r: Numbers, error: Numbers, options: Options, rows: int | None = None
+) -> Inference:
+    """Treat Fisher's z as normal with this standard error, which may be infinite.
+
+    Given the number of `rows`, a null of 0 has Student's test instead, as in the textbooks.
+    """
+    null, side = options.null and np.arctanh(options.null), options.alternative
+    found = t_inference(fisher_z(r), error, None, null, side, options.confidence_level)
+    found = rescaled(found, np.tanh)._replace(estimate=r)
+    return with_t_test(found, r, rows, side) if rows and null == 0 else found
 
 
 def pearson_error(n: int) -> float:
@@ -84,19 +85,17 @@ def kendall_error(n: int) -> float:
 def jackknife_pearson(x: Floats, y: Floats, options: Options) -> Inference:
     """Fisher's z with the larger of its textbook and its jackknife standard error."""
     points = centred_pair(x, y)
-    error = z_error_of(points.r, without_each(points, x, y)[0])
+    error = z_error_of(points.r, _without_each(points, x, y)[0])
     return fisher_inference(points.r, error, options)
 
 
 def t_pearson(x: Floats, y: Floats, options: Options) -> Inference:
-    """The textbook pair: Student's test of no correlation, and Fisher's z for all else."""
-    r, n = centred_pair(x, y).r, x.shape[-1]
-    found = fisher_inference(r, pearson_error(n), options)
-    return with_t_test(found, n, options.alternative) if options.null == 0 else found
+    n = x.shape[-1]
+    return fisher_inference(centred_pair(x, y).r, pearson_error(n), options, n)
 
 
-def with_t_test(found: Inference, n: int, alternative: Alternative) -> Inference:
-    statistic = np.sinh(fisher_z(found.estimate)) * (n - 2) ** 0.5  # r * sqrt((n-2) / (1 - r^2))
+def with_t_test(found: Inference, r: Numbers, n: int, alternative: Alternative) -> Inference:
+    statistic = np.sinh(fisher_z(r)) * (n - 2) ** 0.5  # r * sqrt((n - 2) / (1 - r^2))
     pvalue = t_pvalue(statistic, n - 2, alternative)
     return found._replace(pvalue=pvalue, statistic=statistic, df=n - 2)
 
@@ -104,18 +103,14 @@ def with_t_test(found: Inference, n: int, alternative: Alternative) -> Inference
 def t_covariance(x: Floats, y: Floats, options: Options) -> Inference:
     """`t_pearson` for a covariance, which is zero exactly when r is."""
     points, n = centred_pair(x, y), x.shape[-1]
-    scales = without_each(points, x, y)[1]
-    found = _covariance(points, pearson_error(n), scales, options)
-    if options.null != 0:
-        return found
-    test = with_t_test(found._replace(estimate=points.r), n, options.alternative)
-    return test._replace(estimate=found.estimate)
+    found = _covariance(points, pearson_error(n), _without_each(points, x, y)[1], options)
+    return with_t_test(found, points.r, n, options.alternative) if options.null == 0 else found
 
 
 def jackknife_covariance(x: Floats, y: Floats, options: Options) -> Inference:
     """`jackknife_pearson` for a covariance, so that the two agree about a null of 0."""
     points = centred_pair(x, y)
-    correlations, scales = without_each(points, x, y)
+    correlations, scales = _without_each(points, x, y)
     return _covariance(points, z_error_of(points.r, correlations), scales, options)
 
 
@@ -146,17 +141,16 @@ def _covariance(
         with np.errstate(over="ignore"):
             return root * np.sinh(far)
 
-    low = high = pvalue = statistic = None
-    if options.null is not None:
-        statistic = score(np.arcsinh(options.null / root))
-        pvalue = t_pvalue(statistic, None, options.alternative)
+    found, side = Inference(points.r * points.scale), options.alternative
     if options.tail:
         quantile = critical_value(None, options.tail)
-        low, high = one_sided(limit(quantile), limit(-quantile), options.alternative)
-    return Inference(points.r * points.scale, low, high, pvalue, statistic)
+        found = Inference(found.estimate, *one_sided(limit(quantile), limit(-quantile), side))
+    if options.null is None:
+        return found
+    return with_z_test(found, score(np.arcsinh(options.null / root)), side)
 
 
-def without_each(points: CentredPair, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def _without_each(points: CentredPair, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """With each row left out: r (0 if undefined), and the scale as a share of the whole one."""
     n = points.n
     pull = n / (n - 1)

@@ -254,8 +254,6 @@ def _fillings(nodes: Integers, column: int, n: int) -> Floats:
 
 def _pieces(work: Floats | Integers, size: int) -> list[slice]:
     """Consecutive slices that each hold about `size` of the work."""
-    if work.sum() < size:
-        return [slice(0, len(work))]
     cuts = np.flatnonzero(np.diff(np.cumsum(work) // size)) + 1
     ends = [0, *cuts.tolist(), len(work)]
     return [slice(first, last) for first, last in pairwise(ends)]

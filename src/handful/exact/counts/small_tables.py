@@ -16,7 +16,7 @@ _MAX_CASES = 1000
 
 def listed_pvalues(table: Integers) -> tuple[float, float] | None:
     """The p-value and the least that the totals allow, or None if the tables are too many."""
-    rows, columns = sorted([sorted(np.add.reduce(table, a).tolist()) for a in (0, 1)], key=len)
+    rows, columns = sorted([sorted(table.sum(axis).tolist()) for axis in (0, 1)], key=len)
     n = sum(rows)
     if n > _MAX_CASES or min(_ways(rows, columns), _ways(columns, rows)) > _MAX_TABLES:
         return None
@@ -41,7 +41,7 @@ def _lengths(rows: list[int], columns: list[int], logs: Integers) -> Integers:
     for column in columns[:-1]:
         parts[-2] = column
         for row in range(len(rows) - 1):
-            least = np.maximum(parts[-2] - np.add.reduce(parts[row + 1 : -2]), 0)
+            least = np.maximum(parts[-2] - parts[row + 1 : -2].sum(axis=0), 0)
             choices = np.minimum(parts[row], parts[-2]) - least + 1
             parts = parts.repeat(choices, axis=1)
             cells = np.arange(parts.shape[1]) + (least + choices - choices.cumsum()).repeat(choices)

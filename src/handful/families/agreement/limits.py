@@ -156,7 +156,7 @@ def _grows_with_size(design: Ratings, found: Differences) -> tuple[str, ...]:
     ]
     for what, values, side in trends:
         r = centred_pair(sizes / 2, doubled_ranks(values) / 2).r
-        if with_t_test(Inference(r), design.n, side).pvalue < _CLEAR_TREND:
+        if with_t_test(Inference(r), r, design.n, side).pvalue < _CLEAR_TREND:
             better = "ratio" if (design.values > 0).all() else "passing-bablok"
             return (
                 f"The differences {what} as the values grow, so one pair of limits does not suit "

@@ -18,7 +18,7 @@ from handful.exact.orderings.concordance import concordance, untied_pairs
 from handful.families.correlation.design import Points
 from handful.numerics import correlation
 from handful.numerics.grid import EPSILON
-from handful.numerics.inference import t_pvalue
+from handful.numerics.intervals import with_z_test
 from handful.numerics.ranks import doubled_ranks, run_lengths
 
 _MAYBE_NOISE = 2e-9  # values closer than this share of the largest may differ only by rounding
@@ -92,9 +92,7 @@ def off_the_line(formula: Formula, design: Points, options: Options) -> Inferenc
 def pearson(formula: Formula, design: Points, options: Options) -> Finding:
     check_points(design, options)
     found = formula(design.x, design.y, options)
-    if abs(found.estimate) == 1:
-        return on_a_line(found.estimate)
-    return _finding(found, design.n)
+    return on_a_line(found.estimate) if abs(found.estimate) == 1 else _finding(found, design.n)
 
 
 def covariance(formula: Formula, design: Points, options: Options) -> Finding:
@@ -108,12 +106,7 @@ def covariance(formula: Formula, design: Points, options: Options) -> Finding:
 
 
 def spearman(design: Points, options: Options) -> Finding:
-    found = spearman_inference(*ranked(design, options), options)
-    if options.null == 0:
-        nearest = found._replace(estimate=short_of_one(found.estimate, spearman_step(design.n)))
-        test = correlation.with_t_test(nearest, design.n, options.alternative)
-        found = test._replace(estimate=found.estimate)
-    return _large_sample(found, design.n, options)
+    return _large_sample(spearman_inference(*ranked(design, options), options), design.n, options)
 
 
 def kendall(design: Points, options: Options) -> Finding:
@@ -122,7 +115,7 @@ def kendall(design: Points, options: Options) -> Finding:
     found = kendall_inference(x, y, score, options)
     if options.null == 0:
         z = score / correlation.concordance_sd(x.ties, y.ties)
-        found = found._replace(statistic=z, pvalue=t_pvalue(z, None, options.alternative))
+        found = with_z_test(found, z, options.alternative)
     return _large_sample(found, design.n, options)
 
 
@@ -130,13 +123,13 @@ def spearman_inference(x: Ranked, y: Ranked, options: Options) -> Inference:
     n = len(x.ranks)
     across, up = x.ranks - (n + 1.0), y.ranks - (n + 1.0)
     r = float(across @ up / math.sqrt((across @ across) * (up @ up)))
-    return _rank_inference(r, correlation.spearman_error(r, n), spearman_step(n), options)
+    return rank_inference(r, correlation.spearman_error(r, n), spearman_step(n), options, n)
 
 
 def kendall_inference(x: Ranked, y: Ranked, score: int, options: Options) -> Inference:
     n = len(x.ranks)
     tau = score / tau_divisor(x, y)
-    return _rank_inference(tau, correlation.kendall_error(n), 4 / (n * n - n), options)
+    return rank_inference(tau, correlation.kendall_error(n), 4 / (n * n - n), options)
 
 
 def tau_divisor(x: Ranked, y: Ranked) -> float:
@@ -159,9 +152,11 @@ def too_few_note(found: Inference, n: int) -> tuple[str, ...]:
     return (Note(note, "too-few"),)
 
 
-def _rank_inference(r: float, error: float, step: float, options: Options) -> Inference:
+def rank_inference(
+    r: float, error: float, step: float, options: Options, rows: int | None = None
+) -> Inference:
     """Fisher's z is infinite for ranks in perfect agreement, so those count as half a swap less."""
-    found = correlation.fisher_inference(short_of_one(r, step), error, options)
+    found = correlation.fisher_inference(short_of_one(r, step), error, options, rows)
     if found.low is not None:
         found = found._replace(low=min(found.low, r), high=max(found.high, r))
     return found._replace(estimate=r)

@@ -29,6 +29,7 @@ _ENOUGH_OVERLAP = 100
 RANK_FORMULAS = {"spearman": "t", "kendall": "z"}
 
 _NORMAL = "normal data"
+_PEARSON = Counterpart("t", "a straight line and normal data", "pearson")
 _JACKKNIFED = (
     "The standard error of Fisher's z was the jackknife standard error of r divided by 1 - r^2, "
     "or the normal-theory one if that was larger."
@@ -37,7 +38,6 @@ _COVARIANCE = (
     "The interval for the covariance is not a published one: it adds the variance of Fisher's z "
     "to a jackknife variance for the log of the variables' joint spread."
 )
-_LINEAR_STEPS = {"pearson": (), "covariance": (_COVARIANCE,)}
 
 
 def _permutes_ranks(measure: str, design: Points) -> bool:
@@ -60,13 +60,13 @@ def _beside_rank_permutation(measure: str, design: Points) -> Counterpart:
     tied = any(len(np.unique(values)) < design.n for values in (design.x, design.y))
     if tied or design.orders:
         return Counterpart(RANK_FORMULAS[measure], "a large sample")
-    return Counterpart("t", "a straight line and normal data", "pearson")
+    return _PEARSON
 
 
 def _beside_rank_formula(design: Points) -> Counterpart:
     if design.n <= _MAX_ROWS_PERMUTED_ASIDE or (design.orders and design.n <= MAX_PERMUTED_ROWS):
         return Counterpart("permutation", "a large sample")
-    return Counterpart("t", "a straight line and normal data", "pearson")
+    return _PEARSON
 
 
 def _method(measure: str, name: str, **fields: Any) -> Method:
@@ -91,9 +91,11 @@ def _permutation(measure: str, interval: str, *sources: str, **fields: Any) -> M
 
 def _linear(measure: str, textbook: formulas.Formula, jackknife: formulas.Formula) -> list[Method]:
     """The methods for Pearson's r, or for the covariance."""
-    run, steps = getattr(formulas, measure), _LINEAR_STEPS[measure]
+    run, steps = formulas.pearson, tuple[str, ...]()
+    interval = "Fisher's z interval"
+    if measure == "covariance":
+        run, steps, interval = formulas.covariance, (_COVARIANCE,), "an interval from Fisher's z"
     jackknifed = {"procedure": (_JACKKNIFED, *steps), "counterpart": Counterpart("t", _NORMAL)}
-    interval = "Fisher's z interval" if measure == "pearson" else "an interval from Fisher's z"
     return [
         _method(
             measure,
@@ -138,7 +140,7 @@ def _ranks(measure: str, interval: str, *sources: str) -> list[Method]:
             title=f"Large-sample test, with {interval} interval",
             assumes="independent rows, and a few dozen of them or more",
             sources=sources,
-            run=getattr(formulas, measure),
+            run=formulas.spearman if measure == "spearman" else formulas.kendall,
             counterpart=_beside_rank_formula,
             aliases=("asymptotic",),
         ),

@@ -77,18 +77,14 @@ def partial_correlation(
     (formulas.ranked if ranks else formulas.check_points)(design, options)
     x, y, basis = residuals(design, ranks)
     points, n = correlation.centred_pair(x, y), design.n - basis.shape[1]
-    r = formulas.short_of_one(points.r, formulas.spearman_step(design.n)) if ranks else points.r
+    step = formulas.spearman_step(design.n) if ranks else 0.0
+    r = formulas.short_of_one(points.r, step)
     if abs(r) == 1:
         return Finding(estimate=float(r), notes=(_PERFECT,))
     error = correlation.spearman_error(r, n) if ranks else correlation.pearson_error(n)
     if jackknife:
         error = max(error, correlation.z_error_of(r, _without_each(points.x, points.y, basis)))
-    found = correlation.fisher_inference(r, error, options)
-    if options.null == 0 and not jackknife:
-        found = correlation.with_t_test(found, n, options.alternative)
-    found = found._replace(estimate=points.r)
-    if found.low is not None:
-        found = found._replace(low=min(found.low, points.r), high=max(found.high, points.r))
+    found = formulas.rank_inference(points.r, error, step, options, None if jackknife else n)
     name = "z" if found.df is None else "t"
     return as_finding(found, name, notes=formulas.too_few_note(found, n) and (_TOO_FEW,))
 

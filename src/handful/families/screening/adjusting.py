@@ -1,11 +1,13 @@
 """Allow for the number of outcomes, and say which could not be tested."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from handful.core.errors import HandfulError
+from handful.core.method import LEAST_PVALUE
 from handful.core.notes import FLOOR, Note
 from handful.core.result import Finding
 from handful.core.results import Results
@@ -29,12 +31,15 @@ def adjusted(
     design: Outcomes,
     options: ScreenOptions,
     columns: dict[str, Any],
-    formula: Formula | None,
-    notes: tuple[str, ...] = (),
-    **shared: Any,
+    common: Finding,
+    formula: Formula | None = None,
 ) -> Finding:
-    """Adjust the p-values that exist. An outcome with none is not a question that was asked."""
-    pvalues, adjust = columns["pvalue"], options.adjust
+    """Add the outcomes' columns to what they have in `common`, and adjust the p-values.
+
+    An outcome with no p-value is not a question that was asked.
+    """
+    pvalues = columns["pvalue"] = np.maximum(columns["pvalue"], LEAST_PVALUE)
+    adjust, notes = options.adjust, common.notes
     tested = ~np.isnan(pvalues)
     if not tested.any():
         raise HandfulError(
@@ -51,11 +56,9 @@ def adjusted(
         corrected = np.full(len(pvalues), np.nan)
         corrected[tested] = FOR_ANY_PVALUES[adjust].apply(pvalues[tested])
     if floors is not None:
-        exact = shared["computation"] == "exact"
-        remedy = _REMEDY if exact else "Raise `n_resamples`"
-        said = _floor_note(
-            floors[tested], corrected, options, "Add units" if design.events else remedy
-        )
+        remedy = _REMEDY if common.computation == "exact" else "Raise `n_resamples`"
+        remedy = "Add units" if design.events else remedy
+        said = _floor_note(floors[tested], corrected, options, remedy)
         notes += tuple(Note(text, FLOOR) for text in said)
         if adjust not in ("fdr", "max-t"):
             floors = floors.copy()
@@ -65,11 +68,8 @@ def adjusted(
     if gaps.any():
         columns["dropped"] = gaps + design.exclusions.dropped
     present = {name: column for name, column in columns.items() if column is not None}
-    return Finding(
-        parts=Results(names=design.names, columns=present),
-        notes=(*notes, *_gap_notes(design, gaps > 0, tested)),
-        **shared,
-    )
+    notes += _gap_notes(design, gaps > 0, tested)
+    return replace(common, parts=Results(names=design.names, columns=present), notes=notes)
 
 
 def _floor_note(

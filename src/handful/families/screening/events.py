@@ -1,5 +1,6 @@
 """The methods of `screen` for yes/no outcomes. Each distinct table is put to `crosstab` once."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -56,17 +57,15 @@ def _each_table(method: str, design: Outcomes, options: ScreenOptions) -> Findin
     columns = {"estimate": estimate, "pvalue": pvalue, "n": tables.sum(axis=(1, 2))[places]}
     if not np.isnan(low).all():
         columns |= {"low": low, "high": high}
-    shared: dict[str, Any] = {}
-    if method != "chi-squared":
-        columns["smallest_pvalue"] = np.where(np.isnan(pvalue), np.nan, np.nan_to_num(least))
-        rule = next((a.two_sided_rule for a in answers if a.two_sided_rule), None)
-        shared = {"computation": "exact", "two_sided_rule": rule}
-    if drawn := [a for a in answers if a.computation == "simulated"]:
-        shared |= {"computation": "simulated", "n_resamples": drawn[0].n_resamples}
-        shared["seed"] = options.seed
-    elif method == "chi-squared":
-        shared["notes"] = tuple({note: None for a in answers for note in a.notes})[:1]
-    return adjusted(design, options, columns, None, **shared)
+    if method == "chi-squared":
+        notes = tuple(note for answer in answers for note in answer.notes)
+        return adjusted(design, options, columns, Finding(notes=notes[:1]))
+    columns["smallest_pvalue"] = np.where(np.isnan(pvalue), np.nan, np.nan_to_num(least))
+    rule = next((a.two_sided_rule for a in answers if a.two_sided_rule), None)
+    common = Finding(computation="exact", two_sided_rule=rule)
+    if draws := next((a.n_resamples for a in answers if a.n_resamples), None):
+        common = replace(common, computation="simulated", n_resamples=draws, seed=options.seed)
+    return adjusted(design, options, columns, common)
 
 
 def _method(name: str, kind: str, title: str, *sources: str, **fields: Any) -> Method:

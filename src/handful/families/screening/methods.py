@@ -1,15 +1,15 @@
 """The methods of `screen`. Each finding holds a column for each field, in its `parts`."""
 
 import math
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.method import COUNTS, LEAST_PVALUE, TESTS, Counterpart, Method
+from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.core.result import Finding
-from handful.families.screening import t_tests as outcomes
+from handful.families.screening import t_tests
 from handful.families.screening.adjusting import adjusted, named
 from handful.families.screening.design import Outcomes
 from handful.families.screening.max_t import Formula
@@ -25,7 +25,7 @@ _ONE_SCALE, _EQUAL_VARIANCES = "outcomes on a common scale", "equal variances"
 
 def moderated_t(design: Outcomes, options: ScreenOptions) -> Finding:
     samples = _moments(design)
-    estimate, prior = outcomes.moderated(*samples)
+    estimate, prior = t_tests.moderated(*samples)
     df, sd = float(prior.df[0]), math.sqrt(prior.variance[0])
     varying = np.any([sample.variance > 0 for sample in samples], axis=0)
     flat = ~varying & (sum(sample.n for sample in samples) > len(samples))
@@ -42,7 +42,8 @@ def moderated_t(design: Outcomes, options: ScreenOptions) -> Finding:
             "grow with the mean, take logs first; if the units differ, leave out `method`.",
         )
     details = {"prior_standard_deviation": sd, "prior_df": df}
-    return _by_t(design, options, samples, estimate, _moderated, details=details, notes=notes)
+    found = _by_t(design, options, samples, estimate, _moderated)
+    return replace(found, details=details, notes=(*notes, *found.notes))
 
 
 def plain_t(formula: Formula, design: Outcomes, options: ScreenOptions) -> Finding:
@@ -52,13 +53,13 @@ def plain_t(formula: Formula, design: Outcomes, options: ScreenOptions) -> Findi
 
 def _moments(design: Outcomes) -> list[Moments]:
     if not design.paired:
-        return [outcomes.column_moments(values) for values in design.compared]
+        return [t_tests.column_moments(values) for values in design.compared]
     magnitude = np.fmax.reduce(np.abs(design.x) + np.abs(design.y))
-    return [outcomes.column_moments(design.compared[0], magnitude)]
+    return [t_tests.column_moments(design.compared[0], magnitude)]
 
 
 def _moderated(*samples: Moments) -> Estimate:
-    return outcomes.moderated(*samples)[0]
+    return t_tests.moderated(*samples)[0]
 
 
 def _by_t(
@@ -67,64 +68,60 @@ def _by_t(
     samples: list[Moments],
     estimate: Estimate,
     formula: Formula,
-    **shared: Any,
 ) -> Finding:
     permuting = options.adjust == "max-t"
     if not permuting and (options.exact is not None or options.n_resamples is not None):
         raise HandfulError(
             '`exact` and `n_resamples` apply only with `method` "permutation" or `adjust` "max-t".'
         )
-    level = options.confidence_level
-    tests = outcomes.t_tests(estimate, options.null or 0.0, options.alternative, level)
+    tests = t_tests.t_tests(estimate, options)
     columns = {
         "estimate": tests.estimate,
         "low": tests.low,
         "high": tests.high,
-        "pvalue": np.maximum(tests.pvalue, LEAST_PVALUE),
+        "pvalue": tests.pvalue,
         "standard_error": np.where(np.isnan(tests.df), np.nan, estimate.standard_error),
         "statistic": tests.statistic,
         "df": tests.df,
         "n": sum(sample.n for sample in samples),
     }
+    common = Finding()
     if permuting:
         memberships = Memberships(len(design.names), options, *design.sizes)
-        shared |= _how(memberships, memberships.permutations.exact)
-    return adjusted(design, options, columns, formula, statistic_name="t", **shared)
+        common = _computation(memberships, memberships.permutations.exact)
+    return adjusted(design, options, columns, replace(common, statistic_name="t"), formula)
 
 
 def permutation(design: Outcomes, options: ScreenOptions) -> Finding:
-    memberships, level = (
-        Memberships(len(design.names), options, *design.sizes),
-        options.confidence_level,
-    )
+    memberships = Memberships(len(design.names), options, *design.sizes)
     tests = permutation_tests(design, options, memberships)
     columns = {
         "estimate": tests.estimate,
-        "low": None if level is None else tests.low,
-        "high": None if level is None else tests.high,
+        "low": tests.low if options.tail else None,
+        "high": tests.high if options.tail else None,
         "pvalue": tests.pvalue,
         "smallest_pvalue": tests.smallest_pvalue,
         "n": tests.n,
     }
     jointly = options.adjust == "max-t"
     counted_all = memberships.permutations.exact if jointly else tests.counted.all()
-    shared = _how(memberships, bool(counted_all))
-    if not counted_all:
-        errors = np.sqrt(tests.pvalue * (1 - tests.pvalue) / shared["n_resamples"])
+    common = _computation(memberships, bool(counted_all))
+    if common.n_resamples:
+        errors = np.sqrt(tests.pvalue * (1 - tests.pvalue) / common.n_resamples)
         columns["simulation_error"] = np.where(tests.counted, np.nan, errors)
         if not jointly:
             columns["computation"] = np.where(tests.counted, "exact", "simulated")
     elif (tests.n < design.n).any():
-        del shared["arrangements"]  # they differ from outcome to outcome
+        common = replace(common, arrangements=None)  # they differ from outcome to outcome
     rule = "permutations whose difference is at least as far from the null"
-    return adjusted(design, options, columns, None, two_sided_rule=rule, **shared)
+    return adjusted(design, options, columns, replace(common, two_sided_rule=rule))
 
 
-def _how(memberships: Memberships, exact: bool) -> dict[str, Any]:
+def _computation(memberships: Memberships, exact: bool) -> Finding:
     if exact:
-        return {"computation": "exact", "arrangements": memberships.scheme.count}
+        return Finding(computation="exact", arrangements=memberships.scheme.count)
     draws = memberships.options.n_resamples or memberships.default_resamples()
-    return {"computation": "simulated", "n_resamples": draws, "seed": memberships.options.seed}
+    return Finding(computation="simulated", n_resamples=draws, seed=memberships.options.seed)
 
 
 def _suits_welch_df(design: Outcomes) -> bool:
@@ -152,7 +149,7 @@ METHODS = (
         title="pooled t test",
         assumes="independent units, and roughly normal values with equal variances in each outcome",
         sources=("Student 1908",),
-        run=partial(plain_t, outcomes.pooled),
+        run=partial(plain_t, t_tests.pooled),
         default_for=Outcomes.suits_pooling,
         counterpart=partial(_if_few, Counterpart("welch", _EQUAL_VARIANCES)),
         aliases=("student", "t-test", "pooled"),
@@ -162,7 +159,7 @@ METHODS = (
         title="Welch's t test",
         assumes="independent units, and roughly normal values for each outcome",
         sources=("Welch 1947",),
-        run=partial(plain_t, outcomes.welch),
+        run=partial(plain_t, t_tests.welch),
         default_for=_suits_welch_df,
         counterpart=partial(_if_few, Counterpart("t", _EQUAL_VARIANCES)),
     ),
@@ -171,7 +168,7 @@ METHODS = (
         title="Welch's t test with Hsu and Scheffe's df",
         assumes="independent units, and roughly normal values for each outcome",
         sources=("Welch 1947", "Hsu 1938", "Scheffe 1970"),
-        run=partial(plain_t, outcomes.hsu_scheffe),
+        run=partial(plain_t, t_tests.hsu_scheffe),
         counterpart=partial(_if_few, Counterpart("t", _EQUAL_VARIANCES)),
     ),
     _entry(
@@ -197,7 +194,7 @@ METHODS = (
         title="paired t test",
         assumes="independent pairs, and roughly normal differences for each outcome",
         sources=("Student 1908",),
-        run=partial(plain_t, outcomes.pooled),
+        run=partial(plain_t, t_tests.pooled),
         counterpart=partial(_if_few, Counterpart("permutation", "normal differences")),
         aliases=("student", "t-test", "paired-t"),
     ),

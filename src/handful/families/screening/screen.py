@@ -116,9 +116,8 @@ def _as_events(design: Outcomes, method: str | None, adjust: str) -> Outcomes:
     if len(design.names) > _MAX_LOOKED_AT:
         return design
     values = np.concatenate(design.samples)
-    if not (
-        binary := yes_no.are_binary(values) & (values == 0).any(0) & (values == 1).any(0)
-    ).any():
+    binary = yes_no.are_binary(values) & (values == 0).any(0) & (values == 1).any(0)
+    if not binary.any():
         return design
     text = (
         f"{named(design, binary)} only 0 and 1, and so would be better screened apart from the "

@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from handful.core.method import LEAST_PVALUE, Counterpart, Inference, Method
+from handful.core.method import Counterpart, Inference, Method
 from handful.core.result import Finding
 from handful.families.screening import t_tests
 from handful.families.screening.adjusting import adjusted
 from handful.families.screening.design import SEVERAL, Outcomes
-from handful.families.screening.moderated import fit_prior
+from handful.families.screening.moderated import moderate
 from handful.families.screening.options import ScreenOptions
 from handful.numerics import oneway, simultaneous
 from handful.numerics.means import Moments
@@ -22,34 +22,31 @@ def _overall(
 ) -> Finding:
     """An outcome needs `least` values in every group."""
     each = [t_tests.column_moments(sample) for sample in design.samples]
-    groups = Moments(*(np.stack(field, axis=-1) for field in zip(*each, strict=True)))
+    groups = Moments(*(np.array(field).T for field in zip(*each, strict=True)))
     usable = groups.n.min(axis=-1) >= least
     found = np.full((4, len(usable)), np.nan)
     if usable.any():
         with np.errstate(divide="ignore", invalid="ignore"):
-            tests = test(Moments(*(field[usable] for field in groups)))
+            tests = test(Moments(*(field.T.compress(usable, axis=1).T for field in groups)))
         parts = (tests.pvalue, tests.statistic, *(tests.df or (None, None)))
         for row, part in zip(found, parts, strict=True):
             row[usable] = np.nan if part is None else part
     found[:, np.isnan(found[0]) | np.isinf(found[1])] = np.nan
     columns = {
         "estimate": np.fmax.reduce(groups.mean, axis=-1) - np.fmin.reduce(groups.mean, axis=-1),
-        "pvalue": np.maximum(found[0], LEAST_PVALUE),
+        "pvalue": found[0],
         "n": groups.n.sum(axis=-1),
     }
     if np.isnan(found[1]).all():
-        return adjusted(design, options, columns, None)
+        return adjusted(design, options, columns, Finding())
     columns |= {"statistic": found[1], "df": found[2], "df2": found[3]}
-    return adjusted(design, options, columns, None, statistic_name="F")
+    return adjusted(design, options, columns, Finding(statistic_name="F"))
 
 
 def _moderated_f(groups: Moments) -> Inference:
-    """As limma's `eBayes` gives it."""
     df1, df = groups.n.shape[-1] - 1, (groups.n - 1).sum(axis=-1)
-    variance = oneway.within_squares(groups) / np.maximum(df, 1)
-    prior = fit_prior(variance, df)
-    statistic = oneway.between_squares(groups) / df1 / prior.shrink(variance, df)
-    return oneway.f_inference(statistic, df1, np.minimum(df + prior.df, df.sum()))
+    variance, df2, _ = moderate(oneway.within_squares(groups) / np.maximum(df, 1), df)
+    return oneway.f_inference(oneway.between_squares(groups) / df1 / variance, df1, df2)
 
 
 def _strongest_pair(groups: Moments) -> Inference:

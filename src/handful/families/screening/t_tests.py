@@ -3,17 +3,19 @@
 An outcome that cannot be tested has NaN for its p-value and interval.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from handful.core.method import Inference
-from handful.core.types import Alternative, Floats
-from handful.families.screening.moderated import Prior, fit_prior
+from handful.core.options import Options
+from handful.core.types import Floats
+from handful.families.screening.moderated import Prior, moderate
 from handful.numerics.grid import EPSILON
-from handful.numerics.inference import critical_value, one_sided, t_pvalue, tail_share
-from handful.numerics.means import Estimate, Moments, welch_difference
+from handful.numerics.inference import critical_value, one_sided, t_inference
+from handful.numerics.means import Estimate, Moments, hsu_scheffe_difference, welch_difference
 
 _DEGREE = 24
 
@@ -34,18 +36,16 @@ def column_moments(values: Floats, magnitude: Floats | None = None) -> Moments:
     return Moments(n, mean, variance * (variance > noise * noise))
 
 
-def welch(x: Moments, y: Moments) -> Estimate:
+def _unpooled(formula: Callable[[Moments, Moments], Estimate], x: Moments, y: Moments) -> Estimate:
     """Needs two values in each group, and some variation in one."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        difference, error, df = welch_difference(x, y)
+        difference, error, df = formula(x, y)
     testable = (x.n > 1) & (y.n > 1) & (error > 0)
     return Estimate(difference, np.where(testable, error, np.nan), np.where(testable, df, np.nan))
 
 
-def hsu_scheffe(x: Moments, y: Moments) -> Estimate:
-    """Welch's t on the smaller group's degrees of freedom."""
-    estimate = welch(x, y)
-    return estimate._replace(df=np.where(np.isnan(estimate.df), np.nan, np.minimum(x.n, y.n) - 1.0))
+welch = partial(_unpooled, welch_difference)
+hsu_scheffe = partial(_unpooled, hsu_scheffe_difference)
 
 
 def pooled(*samples: Moments) -> Estimate:
@@ -54,11 +54,9 @@ def pooled(*samples: Moments) -> Estimate:
 
 
 def moderated(*samples: Moments) -> tuple[Estimate, Prior]:
-    """Student's t with each variance shrunk towards the others', as in limma's `eBayes`."""
-    variance, df = _within(samples)
-    prior = fit_prior(variance, df)
-    total_df = np.minimum(df + prior.df, df.sum(axis=-1, keepdims=True))
-    return _means(samples, prior.shrink(variance, df), total_df), prior
+    """Student's t with each variance shrunk towards the others'."""
+    variance, df, prior = moderate(*_within(samples))
+    return _means(samples, variance, df), prior
 
 
 def _within(samples: Sequence[Moments]) -> tuple[Floats, Floats]:
@@ -75,19 +73,17 @@ def _means(samples: Sequence[Moments], variance: Floats, df: Floats) -> Estimate
     return Estimate(value, np.where(testable, error, np.nan), np.where(testable, df, np.nan))
 
 
-def t_tests(
-    estimate: Estimate, null: float, alternative: Alternative, confidence_level: float | None
-) -> Inference:
+def t_tests(estimate: Estimate, options: Options) -> Inference:
     """`t_inference` for thousands of outcomes, with NaN where there is no standard error."""
     difference, error, df = estimate
     error, df = np.where(error > 0, (error, df), np.nan)
-    statistic = (difference - null) / error
-    low = high = None
-    if confidence_level is not None:
-        margin = error * _critical_values(df, tail_share(confidence_level, alternative))
-        ends = one_sided(difference - margin, difference + margin, alternative)
-        low, high = (np.where(np.isnan(error), np.nan, end) for end in ends)
-    return Inference(difference, low, high, t_pvalue(statistic, df, alternative), statistic, df)
+    tests = t_inference(difference, error, df, options.null or 0.0, options.alternative, None)
+    if options.tail is None:
+        return tests
+    margin = error * _critical_values(df, options.tail)
+    ends = one_sided(difference - margin, difference + margin, options.alternative)
+    low, high = (np.where(np.isnan(error), np.nan, end) for end in ends)
+    return tests._replace(low=low, high=high)
 
 
 def _critical_values(df: Floats, tail: float) -> Floats:

@@ -19,7 +19,7 @@ from handful.core.types import Floats
 from handful.data.exclusions import counted
 from handful.data.labels import grouped
 from handful.numerics.adjustment import Adjustment, adjusted, family_floor_note
-from handful.numerics.cost import allowance, budget
+from handful.numerics.cost import shared_budget
 from handful.numerics.progress import track
 
 MAX_VARIABLES = 200
@@ -125,7 +125,7 @@ def _economical(question: Question, pairs: int) -> Question:
 
 def _answers(questions: Sequence[Question], rule: Adjustment, options: Options) -> list[Result]:
     """The pairs share one budget for counting. One with no p-value is no part of the family."""
-    with allowance(budget(options.exact).times(1 / len(questions))):
+    with shared_budget(options.exact, len(questions)):
         rows = list(map(_answer, track(questions, "Pairs", len(questions))))
     tested = [row for row in rows if row.pvalue is not None]
     changed = iter(adjusted(rule, tested))

@@ -32,11 +32,6 @@ def contributions(counts: Integers) -> Floats:
     return (counts - expected) ** 2 / np.maximum(expected, 1e-300)
 
 
-def degrees_of_freedom(counts: Integers) -> int:
-    rows, columns = counts.shape[-2:]
-    return int((rows - 1) * (columns - 1))
-
-
 def cramer_v(chi_squared: float, counts: Integers) -> float:
     """Chi-squared as a share of its greatest possible value, square-rooted: from 0 to 1."""
     most = int(counts.sum()) * (min(counts.shape) - 1)
@@ -45,7 +40,8 @@ def cramer_v(chi_squared: float, counts: Integers) -> float:
 
 def chi_squared_test(counts: Integers) -> Inference:
     """Pearson (1900)."""
-    return chi_squared_inference(float(contributions(counts).sum()), degrees_of_freedom(counts))
+    df = math.prod(size - 1 for size in counts.shape)
+    return chi_squared_inference(float(contributions(counts).sum()), df)
 
 
 def chi_squared_inference(statistic: float, df: int) -> Inference:

@@ -27,8 +27,7 @@ _HOMOGENEITY_DRAWS = 9_999
 def with_cells(design: Crosstab, options: Options, finding: Finding) -> Finding:
     """Shares, expected counts, the parts of chi-squared, and sizes of effect."""
     table = design.pooled
-    chi_squared = float(contingency.contributions(table).sum())
-    df = contingency.degrees_of_freedom(table)
+    *_, chi_squared, df = contingency.chi_squared_test(table)
     measures = QUANTITIES if design.kind == FOURFOLD else {}
     effects = ((name, fourfold_of(design).effect(measure)) for measure, name in measures.items())
     sizes = {name.lower().replace(" ", "_"): size for name, size in effects if size is not None}
