@@ -15,6 +15,7 @@ from handful.core.result import Distribution, Finding, Interval
 from handful.core.results import Results
 from handful.core.types import Floats
 from handful.numerics.inference import exp_or_infinity
+from handful.numerics.intervals import rescaled
 
 _MEASURES: dict[tuple[str, ...], tuple[str, str]] = {
     ("one sample",): ("geometric-mean", "Geometric mean"),
@@ -125,6 +126,4 @@ def _unlogged(finding: Finding) -> dict[str, Any]:
 def _batch(
     batch: Callable[[Loggable, Options], Inference], design: Loggable, options: Options
 ) -> Inference:
-    inference = batch(*_logged(design, options))
-    estimate, low, high = (None if part is None else np.exp(part) for part in inference[:3])
-    return inference._replace(estimate=estimate, low=low, high=high)
+    return rescaled(batch(*_logged(design, options)), np.exp)

@@ -151,8 +151,13 @@ class Generalised(SplitPlot):
     def _welch(
         self, values: Floats, scores: Floats, clusters: Clusters, directions: Floats
     ) -> Sequence[Floats]:
+        # So many at a time need no more room than the model's own columns.
+        batches = np.array_split(
+            directions[..., None], len(directions) // self.occasions.shape[1] + 1
+        )
+
         def expected(among: Integers | slice) -> Floats:
-            return np.maximum([clusters.df(each[:, None], among) for each in directions], 1.0)
+            return np.concatenate([clusters.df(some, among) for some in batches]).clip(1)
 
         df = satterthwaite_df(scores, [(some, expected(some)) for some, _ in self._members])
         return values, np.linalg.norm(scores, axis=1), np.minimum(df, expected(slice(None)))

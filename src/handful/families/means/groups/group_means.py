@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,18 +12,9 @@ from handful.core.notes import Note
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.data.designs import Blocks, Groups, Summaries
-from handful.families.means.groups.analyses import (
-    Analyse,
-    VarianceAnalysis,
-    additive,
-    classical,
-)
+from handful.families.means.groups.analyses import Analyse, VarianceAnalysis, additive, classical
 from handful.families.means.groups.blocked import block_notes
-from handful.families.means.groups.pairwise import (
-    chosen_rule,
-    under_null,
-    with_noted_pairs,
-)
+from handful.families.means.groups.pairwise import chosen_rule, under_null, with_noted_pairs
 from handful.families.means.samples.samples import check_sizes, moments_of
 from handful.families.means.samples.t_tests import lopsided_note, t_finding
 from handful.models.pairwise import PairTest, require_baseline
@@ -45,7 +35,7 @@ from handful.numerics.multiplicity import bonferroni, sidak
 QUANTITY = "Difference in means"
 
 
-def batch(analyse: Analyse, design: Any, options: Options) -> Inference:
+def batch(analyse: Analyse, design: Groups, options: Options) -> Inference:
     """The overall test alone."""
     analysis = analyse(under_null(design, options))
     sides, rule = options.alternative, chosen_rule(options, *analysis.rules)

@@ -17,12 +17,7 @@ from handful.data.labels import abridged, grouped
 from handful.families.means.groups.blocked import block_notes
 from handful.families.means.options import MeansOptions
 from handful.models.pairwise import PairTest, with_pairs
-from handful.numerics.adjustment import (
-    UNADJUSTED,
-    Adjustment,
-    choose_adjustment,
-    family_floor_note,
-)
+from handful.numerics.adjustment import UNADJUSTED, Adjustment, choose_adjustment, family_floor_note
 
 Design = TypeVar("Design", bound=Measurements)
 
