@@ -103,8 +103,8 @@ _FRIEDMAN = permutation_method(
 OVERALL = (
     *with_ratios(
         analysis_method(
-            "f",
             _SEVERAL,
+            "f",
             analyses.additive,
             title="analysis of variance, allowing for blocks",
             assumes=_ADDITIVE,
@@ -114,8 +114,8 @@ OVERALL = (
             aliases=("anova",),
         ),
         analysis_method(
-            "greenhouse-geisser",
             _SEVERAL,
+            "greenhouse-geisser",
             analyses.greenhouse_geisser,
             title="repeated-measures analysis of variance (Greenhouse-Geisser)",
             assumes="independent subjects with roughly normal differences; variances may differ",

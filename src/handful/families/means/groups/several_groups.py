@@ -21,7 +21,7 @@ _KIND = "several groups"
 _LARGE_SAMPLE = Counterpart("chi-squared", "groups large enough for the chi-squared approximation")
 
 
-def analysis_method(name: str, kind: str, analyse: analyses.Analyse, **described: Any) -> Method:
+def analysis_method(kind: str, name: str, analyse: analyses.Analyse, **described: Any) -> Method:
     return Method(
         name=name,
         measure="mean",
@@ -62,8 +62,12 @@ def with_ratios(*means: Method) -> tuple[Method, ...]:
     return (*means, *on_logs(means))
 
 
-_UNEQUAL = "independent values, not strongly skewed; variances may differ"
-_POOLED = Counterpart("f", EQUAL_VARIANCES)
+_unpooled = partial(
+    analysis_method,
+    _KIND,
+    assumes="independent values, not strongly skewed; variances may differ",
+    counterpart=Counterpart("f", EQUAL_VARIANCES),
+)
 _KRUSKAL_WALLIS = permutation_method(
     RANK_SUM, _KIND, title="Kruskal-Wallis test", sources=("Kruskal & Wallis 1952",)
 )
@@ -71,8 +75,8 @@ _KRUSKAL_WALLIS = permutation_method(
 OVERALL = (
     *with_ratios(
         analysis_method(
-            "f",
             _KIND,
+            "f",
             analyses.classical,
             title="one-way analysis of variance",
             assumes="independent, roughly normal values with equal variances",
@@ -81,40 +85,31 @@ OVERALL = (
             counterpart=Counterpart("welch", EQUAL_VARIANCES),
             aliases=("anova", "one-way-anova", "oneway"),
         ),
-        analysis_method(
+        _unpooled(
             "welch",
-            _KIND,
             analyses.welch,
             title="Welch's analysis of variance",
-            assumes=_UNEQUAL,
             sources=("Welch 1951",),
             default_for=sizes.suits_welch_anova,
-            counterpart=_POOLED,
             aliases=("welch-anova",),
         ),
-        analysis_method(
+        _unpooled(
             "brown-forsythe",
-            _KIND,
             analyses.brown_forsythe,
             title="Brown-Forsythe test of means",
-            assumes=_UNEQUAL,
             sources=("Brown & Forsythe 1974", "Mehrotra 1997"),
             procedure=("The numerator degrees of freedom were Mehrotra's.",),
             default_for=sizes.suits_welch_df,
-            counterpart=_POOLED,
         ),
-        analysis_method(
+        _unpooled(
             "hsu-scheffe",
-            _KIND,
             analyses.hsu_scheffe,
             title="Welch's t tests with Hsu and Scheffe's df",
-            assumes=_UNEQUAL,
             sources=("Welch 1947", "Hsu 1938", "Scheffe 1970"),
             procedure=(
                 "Pairs of 2 values against 4 or more, 3 against 7 or more, or 4 against 16 or "
                 "more took the degrees of freedom of the smaller group; other pairs took Welch's.",
             ),
-            counterpart=_POOLED,
             pair_by_pair=True,
         ),
         permutation_method(
