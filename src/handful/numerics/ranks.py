@@ -49,8 +49,13 @@ def run_lengths(ordered: Floats | Integers) -> Integers:
     return edges[1:] - edges[:-1]
 
 
+def multinomial(ties: Sequence[int]) -> int:
+    """The number of distinct orders of values with these ties."""
+    fewer = sorted(ties)[:-1]  # the largest factorial cancels
+    return math.perm(sum(ties), sum(fewer)) // math.prod(map(math.factorial, fewer))
+
+
 def log_multinomial(ties: Sequence[int]) -> float:
-    """The log of the number of distinct orders of values with these ties."""
     return math.lgamma(sum(ties) + 1) - sum(math.lgamma(count + 1) for count in ties if count > 1)
 
 

@@ -42,7 +42,7 @@ def concordance(x: Integers, y: Integers) -> int:
 
 
 def untied_pairs(ties: Integers) -> int:
-    return (int(ties.sum()) ** 2 - int(ties @ ties)) // 2
+    return (int(np.add.reduce(ties)) ** 2 - int(ties.dot(ties))) // 2
 
 
 def plan_concordance(x_ties: Integers, y_ties: Integers) -> ConcordancePlan:
@@ -93,11 +93,11 @@ def discordant_shares(ties: Integers, length: int) -> Floats:
     shares = np.zeros(length)
     head = _tied_shares(tied, min(length, untied_pairs(ties[ties > 1]) + 1)) if tied else [1.0]
     shares[: len(head)] = head
-    for n in range(sum(tied) + 1, int(ties.sum()) + 1):
-        sums = shares.cumsum()
-        sums /= n
-        shares[:n] = sums[:n]
-        np.subtract(sums[n:], sums[:-n], out=shares[n:])
+    padded = np.zeros((rows := int(ties.sum())) + length)
+    sums = padded[rows:]
+    for n in range(sum(tied) + 1, rows + 1):
+        np.divide(np.add.accumulate(shares), float(n), out=sums)
+        np.subtract(sums, padded[rows - n : -n], out=shares)
     return shares
 
 

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.method import Inference, as_finding
+from handful.core.method import Inference
 from handful.core.notes import floor_note, holding_null
 from handful.core.options import Options
-from handful.core.result import Distribution, Finding
+from handful.core.result import Distribution, Finding, Interval
 from handful.core.types import Alternative, Floats
 from handful.exact.orderings.concordance import concordance, plan_concordance, share_of_concordance
 from handful.exact.orderings.pairing import TINIEST, Pairing, pair_scaled, pair_up
@@ -187,12 +187,12 @@ def _finding(
             "Permuting the rows can test only that the variables are unrelated. "
             "Leave out `null`, or leave out `method`, `exact` and `n_resamples`."
         )
-    located = as_finding(Inference(*found[:3]))
+    interval = None if found.low is None else Interval(float(found.low), float(found.high))
     finding = permutation_test(problem, options)
     figure = partial(problem.distribution, options.seed, float(found.estimate), label)
     notes = finding.notes or formulas.too_few_note(found, problem.scheme.n)
     finding = replace(
-        finding, estimate=located.estimate, interval=located.interval, notes=notes, draws=figure
+        finding, estimate=float(found.estimate), interval=interval, notes=notes, draws=figure
     )
     return holding_null(finding, options)
 

@@ -19,6 +19,7 @@ from handful.core.types import Alternative, Floats, Numbers
 from handful.exact.two_groups.studentized import Subsets, count_above, join_cost
 from handful.families.survival.risk_sets import RiskSets
 from handful.numerics.cost import Cost, budget
+from handful.numerics.ranks import multinomial
 from handful.numerics.tails import SIDES, NullDistribution, tails_beyond
 from handful.numerics.work import run_pieces
 from handful.resampling.permutation.scheme import PermutationScheme
@@ -116,8 +117,7 @@ class _Half:
         excess = taken[:, :-1] - run.rows * shares
         covariance = covariance_weight(total, run.rows) * spread.reshape(len(moves), -1)
         added = np.column_stack([np.zeros(len(moves)), excess, covariance]) * run.are_events
-        orders = math.factorial(run.rows)
-        copies = (float(orders // math.prod(map(math.factorial, move.taken))) for move in moves)
+        copies = (float(multinomial(move.taken)) for move in moves)
         return zip(copies, added[..., None], strict=True)
 
 

@@ -78,15 +78,13 @@ class Problem(Permutable):
 
 def permutation_test(problem: Problem, options: Options) -> Finding:
     permutations = choose_permutations(problem, options)
-    unasked = options.exact is None and options.n_resamples is None
     if permutations.exact:
-        found = replace(problem.count(), computation="exact", arrangements=problem.arrangements())
-    elif unasked and (close := problem.bounded(budget(None))) is not None:
-        found = replace(close, computation="bounded", arrangements=problem.arrangements())
-        permutations = Permutations(problem.scheme)
-    else:
-        found = _simulated(problem.evaluate(permutations), permutations)
-    return _with_floor(found, problem, permutations.n_resamples, options)
+        return _reported(problem.count(), problem, None, options)
+    unasked = options.exact is None and options.n_resamples is None
+    if unasked and (close := problem.bounded(budget(None))) is not None:
+        return replace(_reported(close, problem, None, options), computation="bounded")
+    found = _simulated(problem.evaluate(permutations), permutations)
+    return _reported(found, problem, permutations.n_resamples, options)
 
 
 def choose_permutations(problem: Permutable, options: Options) -> Permutations:
@@ -117,17 +115,11 @@ def _all_of(scheme: PermutationScheme, noun: str) -> str:
 def _simulated(found: Finding, permutations: Permutations) -> Finding:
     draws = found.n_resamples or permutations.total - 1  # a sequential test may stop early
     error = None if found.pvalue is None else simulation_error(found.pvalue, draws)
-    return replace(
-        found,
-        computation="simulated",
-        n_resamples=draws,
-        seed=permutations.seed,
-        simulation_error=error,
-    )
+    return replace(found, n_resamples=draws, seed=permutations.seed, simulation_error=error)
 
 
-def _with_floor(found: Finding, problem: Problem, draws: int | None, options: Options) -> Finding:
-    """Add the least p-value that could have come out, and say so if it is above the level."""
+def _reported(found: Finding, problem: Problem, draws: int | None, options: Options) -> Finding:
+    """Add how it was found, and the least possible p-value with a note if that is too large."""
     least, notes = found.smallest_pvalue, tuple[str, ...]()
     if draws is not None:
         notes = floor_note(1 / (draws + 1), options, counted(draws, "draw"), "more `n_resamples`")
@@ -141,6 +133,8 @@ def _with_floor(found: Finding, problem: Problem, draws: int | None, options: Op
     least = None if least is None or pvalue is None else min(max(least, LEAST_PVALUE), pvalue)
     return replace(
         found,
+        computation="simulated" if draws else "exact",
+        arrangements=None if draws else problem.arrangements(),
         pvalue=pvalue,
         smallest_pvalue=least,
         two_sided_rule=problem.two_sided_rule,

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from handful.core.result import Distribution
 from handful.core.types import Floats, Integers
 from handful.numerics.draws import chunks
-from handful.numerics.ranks import log_multinomial
+from handful.numerics.ranks import log_multinomial, multinomial
 from handful.numerics.work import run_pieces
 
 Summary = TypeVar("Summary")
@@ -55,7 +55,7 @@ class PermutationScheme:
         """How many permutations there are; None if too many for a float."""
         if sum(map(log_multinomial, self.blocks)) > _MAX_LOG_COUNT:
             return None
-        return math.prod(math.comb(last - first, size) for first, last, size in self._choices())
+        return math.prod(map(multinomial, self.blocks))
 
     @property
     def size(self) -> float:
