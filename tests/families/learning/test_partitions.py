@@ -48,5 +48,5 @@ def test_k_means_is_as_tight_as_scikit_learn(seed):
 def test_noise_is_rarely_called_clusters(shape):
     generator = np.random.default_rng(0)
     samples = (partitions.standardise(NOISE[shape](generator, 24)) for _ in range(60))
-    pvalues = [noise_pvalues(x, [2, 3, 4, 5], "ward", 19, generator).min() for x in samples]
+    pvalues = [noise_pvalues(x, [2, 3, 4, 5], "ward", 19, at).min() for at, x in enumerate(samples)]
     assert np.count_nonzero(np.array(pvalues) <= 0.05) <= 7

@@ -13,45 +13,38 @@ from typing import TypeAlias
 import numpy as np
 
 from handful.core.types import Floats, Integers
-from handful.families.learning.clusters.partitions import (
-    Algorithm,
-    balanced_silhouette,
-    compact,
-    distances,
-    divide,
-    gap,
-    standardise,
-)
-from handful.numerics.draws import chunks, simulated_pvalue
+from handful.families.learning.clusters import partitions
+from handful.families.learning.clusters.partitions import Algorithm
+from handful.numerics.draws import chunks
 from handful.numerics.progress import track
+from handful.numerics.tails import NullDistribution
+from handful.resampling.reruns import generator_for
 
 Noise: TypeAlias = Callable[[int, np.random.Generator], Floats]
 """Draws this many data sets from a population without clusters."""
 
 _SUBSETS = 100
+_SUBSET_STREAM = 3  # after those of the three populations
 _SUBSET_SHARE = 0.75
 _MAX_STEPS = 30  # a column with a finer grid than this is as good as continuous
 
 
 def noise_pvalues(
-    points: Floats,
-    counts: Sequence[int],
-    algorithm: Algorithm,
-    n_resamples: int,
-    generator: np.random.Generator,
+    points: Floats, counts: Sequence[int], algorithm: Algorithm, n_resamples: int, seed: int
 ) -> Floats:
     """A p-value for each number of clusters, allowing for having tried them all."""
     observed = _scores(points[None], counts, algorithm)
     pieces = chunks(n_resamples, points.size + len(points) ** 2)
-    pvalues = np.zeros(len(counts))
-    axes = _principal_axes(points)
-    for noise in (_independent(points), _correlated(points, axes), _skewed(points, axes)):
+    axes, pvalues = _principal_axes(points), []
+    populations = _independent(points), _correlated(points, axes), _skewed(points, axes)
+    for stream, noise in enumerate(populations):
+        stacks = (noise(len(piece), generator_for(seed, stream, piece)) for piece in pieces)
         simulated = [
-            _scores(standardise(noise(len(piece), generator)), counts, algorithm)
-            for piece in track(pieces, "Clustering noise", len(pieces))
+            _scores(partitions.standardise(stack), counts, algorithm)
+            for stack in track(stacks, "Clustering noise", len(pieces))
         ]
-        pvalues = np.maximum(pvalues, _pvalues(np.concatenate([observed, *simulated])))
-    return pvalues
+        pvalues.append(_pvalues(np.concatenate([observed, *simulated])))
+    return np.asarray(np.max(pvalues, axis=0))
 
 
 def seconds_per_draw(n: int, width: int, counts: Sequence[int]) -> float:
@@ -60,17 +53,16 @@ def seconds_per_draw(n: int, width: int, counts: Sequence[int]) -> float:
     return 4e-4 + 1e-9 * (n * n * per_pair + n * width * (25 + min(width, n) / 4))
 
 
-def stability(
-    points: Floats, labels: Integers, algorithm: Algorithm, generator: np.random.Generator
-) -> Floats:
+def stability(points: Floats, labels: Integers, algorithm: Algorithm, seed: int) -> Floats:
     """Each cluster's mean Jaccard overlap with its best match in random subsets (Hennig 2007)."""
     n, k = len(points), int(labels.max()) + 1
     size = max(k, min(n - 1, math.ceil(_SUBSET_SHARE * n)))
     total, seen = np.zeros(k), np.zeros(k)
     for piece in chunks(_SUBSETS, points.size + n * k):
+        generator = generator_for(seed, _SUBSET_STREAM, piece)
         rows = generator.permuted(np.tile(np.arange(n), (len(piece), 1)), axis=1)[:, :size]
         before = np.eye(k)[labels[rows]]
-        after = np.eye(k)[divide(points[rows], [k], algorithm)[0]]
+        after = np.eye(k)[partitions.divide(points[rows], [k], algorithm)[0]]
         both = before.mT @ after
         either = before.sum(axis=1)[:, :, None] + after.sum(axis=1)[:, None] - both
         total += (both / either).max(axis=2).sum(axis=0)
@@ -80,23 +72,22 @@ def stability(
 
 def _scores(stack: Floats, counts: Sequence[int], algorithm: Algorithm) -> Floats:
     """Two measures of distinctness, on the axes (data set, number of clusters, measure)."""
-    stack = compact(stack)
-    apart = distances(stack)
+    stack = partitions.compact(stack)
+    apart = partitions.distances(stack)
     scores = [
-        (gap(stack, labels, k), balanced_silhouette(apart, labels, k))
-        for labels, k in zip(divide(stack, counts, algorithm), counts, strict=True)
+        (partitions.gap(stack, labels, k), partitions.balanced_silhouette(apart, labels, k))
+        for labels, k in zip(partitions.divide(stack, counts, algorithm), counts, strict=True)
     ]
     return np.array(scores).transpose(2, 0, 1)
 
 
-def _pvalues(scores: Floats) -> Floats:
+def _pvalues(scores: Floats) -> list[float]:
     """Set the first data set against each other's best score, with all put on one scale."""
     middle, high = np.quantile(scores, [0.5, 0.9], axis=0)
     scale = np.maximum(high - middle, (high - middle).mean(axis=0) / 2 + 1e-9)
     scores = ((scores - middle) / scale).max(axis=2)
-    best = scores[1:].max(axis=1)
-    as_large = (best[:, None] >= scores[0] - 1e-6).sum(axis=0)
-    return np.array([simulated_pvalue(count, len(best)) for count in as_large])
+    best = NullDistribution(scores.max(axis=1), tolerance=1e-6)
+    return [best.pvalue(score) for score in scores[0]]
 
 
 def _independent(points: Floats) -> Noise:

@@ -18,6 +18,7 @@ from handful.families.learning.features import MEASUREMENTS, CaseMatrix
 from handful.families.learning.held_out import check_cost
 from handful.numerics.draws import simulation_error
 from handful.numerics.grid import on_grid
+from handful.resampling.reruns import generator_for
 
 MAX_ROWS = 3_000
 MAX_CLUSTERS = 50
@@ -27,6 +28,7 @@ _DEFAULT_DRAWS = (199, 99, 39)
 _QUICK_SECONDS = 2.0
 _MAX_COLUMNS_ON_GRID = 1_000
 _LEVEL = 0.05
+_STARTS_STREAM = 4  # after those of the evidence
 _STABLE = 0.75
 
 
@@ -57,14 +59,14 @@ def _cluster(algorithm: Algorithm, rows: CaseMatrix, options: ClusterOptions) ->
     counts = _counts(rows.values, options)
     draws = _draws(rows.values, counts, options)
     scaled, order = _in_fixed_order(rows.values)
-    points, generator = partitions.compact(scaled), np.random.default_rng(options.seed)
+    points, seed = partitions.compact(scaled), options.seed
     pvalues: list[float | None] = [None] * len(counts)
     if draws and len(scaled) >= 2 * FEWEST_MEMBERS:
-        pvalues = evidence.noise_pvalues(scaled, counts, algorithm, draws, generator).tolist()
-    tried = _divisions(points, counts, pvalues, algorithm, generator)
+        pvalues = evidence.noise_pvalues(scaled, counts, algorithm, draws, seed).tolist()
+    tried = _divisions(points, counts, pvalues, algorithm, seed)
     k, labels, widths, pvalue = _choice(tried, len(points), options.k)
     labels, back = _by_size(labels), np.argsort(order)
-    overlaps = evidence.stability(points, labels, algorithm, generator) if k > 1 else np.empty(0)
+    overlaps = evidence.stability(points, labels, algorithm, seed) if k > 1 else np.empty(0)
     chosen = Division(k, labels[back], widths[back] if k > 1 else widths, pvalue)
     linkage = None if algorithm == "k-means" else _linkage(points, algorithm, order)
     return Finding(
@@ -117,16 +119,13 @@ def _counts(values: Floats, options: ClusterOptions) -> list[int]:
 
 
 def _divisions(
-    points: Floats,
-    counts: list[int],
-    pvalues: list[float | None],
-    algorithm: Algorithm,
-    generator: np.random.Generator,
+    points: Floats, counts: list[int], pvalues: list[float | None], algorithm: Algorithm, seed: int
 ) -> list[Division]:
     apart, found = partitions.distances(points[None]), []
     divisions = partitions.divide(points[None], counts, algorithm)
     for k, (labels,), pvalue in zip(counts, divisions, pvalues, strict=True):
         if algorithm == "k-means":
+            generator = generator_for(seed, _STARTS_STREAM, range(k, k + 1))
             labels = partitions.best_of_starts(points, labels, generator)
         widths = partitions.silhouettes(apart, labels[None], k)[0]
         found.append(Division(k, labels, widths, pvalue))
