@@ -29,7 +29,6 @@ _CELLS_PER_PIECE = 200_000
 @dataclass(frozen=True, eq=False)
 class BootstrapInference(ModelInference):
     fit: Fit
-    options: Options
     method: str
     better: str | None
     """The method to advise where the bootstrap is unreliable."""
@@ -90,15 +89,15 @@ class BootstrapInference(ModelInference):
 
     def contrast_draws(self, contrasts: Contrasts) -> Iterator[Draws | Finding]:
         """A finding stands for a contrast that resampling cannot judge."""
-        for direction, shift in zip(*contrasts, strict=True):
-            yield self.draws(partial(_along, direction, shift))
+        return map(self.draws_along, *contrasts)
+
+    def draws_along(self, direction: Floats, shift: float) -> Draws:
+        return self.draws(lambda parameters: parameters @ direction + shift)
 
     def draws(self, values: Callable[[Floats], Floats]) -> Draws:
-        design, n = self.fit.design, self.fit.design.n_units
+        fit, n = self.fit, self.fit.design.n_units
         # Subjects may be far fewer than the coefficients that vary within them.
-        used = (
-            1 if design.subjects else len(self.fit.parameters) // (len(self.fit.contrast_sets) or 1)
-        )
+        used = 1 if fit.design.subjects else len(fit.parameters) // (len(fit.contrast_sets) or 1)
         return Draws(
             float(values(self.fit.parameters[None])[0]),
             values(self.refits.parameters),
@@ -158,10 +157,6 @@ class BootstrapInference(ModelInference):
         return max(1 - alpha, 1 - 2 * (rank + 0.5) / (count + 1))
 
 
-def _along(direction: Floats, shift: float, parameters: Floats) -> Floats:
-    return parameters @ direction + shift
-
-
 def bootstrap_methods(
     counterpart: Counterpart | None = None,
     *,
@@ -169,21 +164,21 @@ def bootstrap_methods(
     studentized: type[BootstrapInference] | None = None,
 ) -> list[ModelMethod]:
     """The kinds of bootstrap. With a `studentized` inference, they test terms too."""
-    better, methods = counterpart and counterpart.method, []
+    infer, better = studentized or BootstrapInference, counterpart and counterpart.method
     answers = QUERIES - {"delta", *([] if studentized else ["anova"])} | {"bootstrap"}
-    for name, title in TITLES.items():
-        if studentized or name != "bootstrap-t":
-            method = ModelMethod(
-                name,
-                partial(studentized or BootstrapInference, method=name, better=better),
-                title=f"{title[0].upper()}{title[1:]} of {units}",
-                assumes=f"{units} that are an independent sample, large enough to stand for the "
-                "population",
-                sources=SOURCES[name],
-                accepts=TESTS | SIMULATES,
-                answers=answers - {"derive"} if name == "bootstrap-t" else answers,
-                counterpart=counterpart,
-                cross_checked=name == "bootstrap",
-            )
-            methods.append(method)
-    return methods
+    return [
+        ModelMethod(
+            name,
+            partial(infer, method=name, better=better),
+            title=f"{title[0].upper()}{title[1:]} of {units}",
+            assumes=f"{units} that are an independent sample, large enough to stand for the "
+            "population",
+            sources=SOURCES[name],
+            accepts=TESTS | SIMULATES,
+            answers=answers - {"derive"} if name == "bootstrap-t" else answers,
+            counterpart=counterpart,
+            cross_checked=name == "bootstrap",
+        )
+        for name, title in TITLES.items()
+        if studentized or name != "bootstrap-t"
+    ]

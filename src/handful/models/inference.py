@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,6 +91,8 @@ class ModelInference:
 
     fit: Any
     """A `Fit`, of the class that the method's estimator returns."""
+    options: Options = field(default=Options(), kw_only=True)
+    """The query's, for what is resampled once and then serves all its answers."""
 
     @property
     def covariance(self) -> Floats:

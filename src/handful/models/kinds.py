@@ -17,7 +17,8 @@ from handful.models.design import Estimand, Estimator, ModelDesign
 from handful.models.inference import ModelInference
 from handful.models.model import Model
 
-Infer: TypeAlias = Callable[[Any, Options], ModelInference]
+Infer: TypeAlias = Callable[..., ModelInference]
+"""Takes a fit and `options`, as the class does."""
 
 QUERIES = frozenset({"fit", "anova", "effect", "derive", "delta", "means", "confidence"})
 """What a method can answer. "confidence", "prediction" and "bootstrap" are bands; "slope" means
@@ -42,13 +43,13 @@ class ModelMethod(Method):
         object.__setattr__(self, "run", partial(_run, self.infer, self.estimator))
 
     def inference(self, design: ModelDesign, options: Options) -> ModelInference:
-        return self.infer(design.by(self.estimator).fit, options)
+        return self.infer(design.by(self.estimator).fit, options=options)
 
 
 def _run(
     infer: Infer, estimator: Estimator | None, estimand: Estimand, options: Options
 ) -> Finding:
-    return estimand.find(infer(estimand.model.by(estimator).fit, options), options)
+    return estimand.find(infer(estimand.model.by(estimator).fit, options=options), options)
 
 
 def no_inference(*arguments: object) -> NoReturn:

@@ -113,18 +113,11 @@ def is_balanced(design: ModelDesign) -> bool:
     return not np.ptp(np.bincount(cells))
 
 
-def by_t(fit: LeastSquaresFit, options: Options) -> "LeastSquaresInference":
-    return LeastSquaresInference(fit, robust=False)
-
-
-def by_hc2(fit: LeastSquaresFit, options: Options) -> "LeastSquaresInference":
-    return LeastSquaresInference(fit, robust=True)
-
-
 @dataclass(frozen=True, eq=False)
 class LeastSquaresInference(WaldInference):
     fit: LeastSquaresFit
-    robust: bool
+    robust: bool = False
+    """Whether errors are HC2."""
 
     @property
     def covariance(self) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
-from handful.models.basis import LONE, ROUNDING, Basis, orthonormalise
+from handful.models.basis import LONE, ROUNDING, Basis
 from handful.models.inference import JointTest
 from handful.numerics.draws import chunks
 from handful.numerics.means import Estimate
@@ -241,23 +241,21 @@ def _squared_hat(q: Floats) -> Floats:
     return hat
 
 
-def coefficient_estimates(matrix: Floats, ys: Floats, column: int, robust: bool = True) -> Estimate:
-    """One coefficient for a batch of responses, (..., n), on a design of full rank.
+def coefficient_estimates(basis: Basis, ys: Floats, column: int, robust: bool) -> Estimate:
+    """One coefficient for a batch of responses, (..., n).
 
     Where an obstacle leaves no standard error, it is NaN.
     """
-    intercept = bool((matrix[:, 0] == 1).all())
-    basis = orthonormalise(matrix, intercept)
-    weights = np.eye(1, matrix.shape[1], column)
+    weights = np.eye(1, len(basis.centre), column)
     influence = basis.q @ basis.directions(weights)[0]
-    offsets = ys.mean(axis=-1, keepdims=True) * intercept
+    offsets = ys.mean(axis=-1, keepdims=True) * basis.intercept
     centred = ys - offsets
     values = centred @ influence + offsets[..., 0] * weights[0, 0]
     squares = (centred - centred @ basis.q @ basis.q.T) ** 2
     # The degrees of freedom, and the obstacles that a design sets, do not depend on y.
-    pattern = least_squares(basis, np.random.default_rng(0).normal(size=len(matrix)))
+    pattern = least_squares(basis, np.random.default_rng(0).normal(size=len(influence)))
     _, (df,), (obstacle,) = standard_errors(pattern, basis.directions(weights), robust)
-    shares = influence**2 * pattern.inflation if robust else np.full(len(matrix), 1 / df)
+    shares = influence**2 * pattern.inflation if robust else np.full(len(influence), 1 / df)
     errors = np.sqrt(squares @ shares * (1.0 if robust else influence @ influence))
     noise = ROUNDING * np.abs(ys).max(axis=-1) * np.linalg.norm(influence)
     return Estimate(values, np.where((errors > noise) & (obstacle is None), errors, np.nan), df)

@@ -60,7 +60,7 @@ def test_exact_test_counts_every_order():
     learner, y, folds = linear(np.arange(5.0)), np.array([1.0, 1, 3, 4, 6]), np.arange(5)
     orders = np.array(list(itertools.permutations(y)))
     press = ((learner.held_out(orders, folds) - orders) ** 2).sum(axis=1)
-    found = validation.ChanceProblem(learner, y, folds, False).count()
+    found = validation.ChanceProblem(learner, y, folds, False, np.arange(5)).count()
     assert len(found.draws.values) == 60
     assert found.pvalue == pytest.approx((press <= press[0] + 1e-9).mean())
 

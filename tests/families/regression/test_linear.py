@@ -8,6 +8,7 @@ from pytest import approx
 
 import handful as hf
 from handful.data.modelling.frame import model_frame
+from handful.models.basis import orthonormalise
 from handful.models.linear import coefficient_estimates
 from handful.numerics.inference import t_inference
 
@@ -176,8 +177,8 @@ def test_several_responses_are_each_fitted(dataset):
 def test_a_batch_of_responses_agrees_with_fit(method):
     draws = np.random.default_rng(2)
     data, ys = {"x": draws.normal(size=9), "z": draws.normal(size=9)}, draws.normal(size=(3, 9))
-    matrix = model_frame("y ~ x + z", data | {"y": ys[0]}).matrix
-    batch = t_inference(*coefficient_estimates(matrix, ys, 1, method == "hc2"), 0, "less", 0.9)
+    basis = orthonormalise(model_frame("y ~ x + z", data | {"y": ys[0]}).matrix, True)
+    batch = t_inference(*coefficient_estimates(basis, ys, 1, method == "hc2"), 0, "less", 0.9)
     asked = {"method": method, "alternative": "less", "confidence_level": 0.9}
     slope = hf.fit("y ~ x + z", data=data | {"y": ys[2]}, **asked).coefficients["x"]
     assert (slope.interval.high, slope.pvalue) == approx((batch.high[2], batch.pvalue[2]))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from handful.core.result import Finding
+from handful.core.result import Finding, Interval
 from handful.core.types import Floats, Integers
 from handful.families.learning.learners import Learner
 from handful.numerics.cost import CEILING, Cost
@@ -26,11 +26,11 @@ _COUNTED_UNASKED = 300
 _MAX_COUNTED = 500_000
 
 
-def fold_numbers(n: int, most_singly: int, seed: int) -> Integers:
-    """Blind to the response, as the permutation test needs them to be."""
-    if n <= most_singly:
-        return np.arange(n)
-    return np.random.default_rng([seed, 2]).permutation(n) % FOLDS
+def fold_numbers(units: Integers, most_singly: int, seed: int) -> Integers:
+    """For each row. They are blind to the response, as the permutation test needs them to be."""
+    if (count := int(units.max()) + 1) <= most_singly:
+        return units
+    return np.random.default_rng([seed, 2]).permutation(count)[units] % FOLDS
 
 
 def losses(predictions: Floats, responses: Floats, classes: bool) -> Floats:
@@ -48,15 +48,10 @@ class ChanceProblem(Problem):
     two_sided_rule = None
 
     def __init__(
-        self,
-        learner: Learner,
-        y: Floats,
-        folds: Integers,
-        classes: bool,
-        units: Integers | None = None,
+        self, learner: Learner, y: Floats, folds: Integers, classes: bool, units: Integers
     ) -> None:
-        self.learner, self.y, self.folds, self.classes = learner, y, folds, classes
-        self.units = np.arange(len(y)) if units is None else units
+        self.learner, self.folds, self.classes = learner, folds, classes
+        self.y, self.units = y, units
         _, self.firsts, self.sizes = np.unique(self.units, return_index=True, return_counts=True)
         self.one_each = bool((y == y[self.firsts][self.units]).all())
         ties = np.unique(y[self.firsts] if self.one_each else self.sizes, return_counts=True)[1]
@@ -101,9 +96,7 @@ class ChanceProblem(Problem):
         )
 
 
-def rmse_interval(
-    squared_errors: Floats, n_coefficients: int, confidence_level: float
-) -> tuple[float, float]:
+def rmse_interval(squared_errors: Floats, n_coefficients: int, confidence_level: float) -> Interval:
     """A chi-squared interval, with fewer degrees of freedom when the errors have heavy tails.
 
     They are then halved, because folds share their training rows. Without that, coverage of the
@@ -111,11 +104,10 @@ def rmse_interval(
     """
     n, mean = len(squared_errors), float(squared_errors.mean())
     if mean == 0:
-        return 0.0, 0.0
+        return Interval(0.0, 0.0)
     df = max(1.0, (n - n_coefficients) / max(2.0, float((squared_errors / mean).var(ddof=1))))
     tail = (1 - confidence_level) / 2
-    low, high = (math.sqrt(mean * df / special.chdtri(df, p)) for p in (tail, 1 - tail))
-    return low, high
+    return Interval(*(math.sqrt(mean * df / special.chdtri(df, p)) for p in (tail, 1 - tail)))
 
 
 def prediction_margin(errors: Floats, confidence_level: float) -> float:

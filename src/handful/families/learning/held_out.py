@@ -95,9 +95,11 @@ class CrossValidation:
         return sums * (self.data.n_units / self.data.n)
 
     def seconds(self) -> float:
-        repeats = choose_permutations(self._problem, self.options).total if self.tested else 0
-        test = repeats * self.learner.seconds(int(self._test_folds.max()) + 1)
-        return self.learner.seconds(int(self._folds.max()) + 1) + test
+        seconds = self.learner.seconds(int(self._folds.max()) + 1)
+        if not self.tested:
+            return seconds
+        repeats = choose_permutations(self._problem, self.options).total
+        return seconds + repeats * self.learner.seconds(int(self._problem.folds.max()) + 1)
 
     def result(self) -> Result:
         data, exclusions = self.data, self.data.frame.exclusions
@@ -107,9 +109,8 @@ class CrossValidation:
             scheme = "leave-one-subject-out" if singly else f"subject-wise {scheme}"
         scheme = scheme if self.out_of_bag is None else "out-of-bag"
         test = permutation_test(self._problem, self.options) if self.tested else Finding()
-        return Result.of(
+        described = Result.of(
             test,
-            **(self._accuracy() if data.levels else self._rmse()),
             title=data.frame.formula,
             method=scheme,
             method_title=f"{self.model.title}, by {scheme} validation",
@@ -122,8 +123,9 @@ class CrossValidation:
             dropped=exclusions.dropped,
             dropped_rows=exclusions.dropped_rows,
         )
+        return self._with_accuracy(described) if data.levels else self._with_rmse(described)
 
-    def _accuracy(self) -> dict[str, Any]:
+    def _with_accuracy(self, result: Result) -> Result:
         data, level = self.data, self.options.confidence_level
         correct, codes = data.n - int(self.losses.sum()), data.y.astype(np.int64)
         baseline = int(np.bincount(codes).max()) / data.n
@@ -131,21 +133,22 @@ class CrossValidation:
         # formula, if they differ in size).
         size = round(data.n**2 / int(np.sum(np.bincount(data.units) ** 2)))
         fewest, most = correct * size // data.n, -(-correct * size // data.n)
-        interval = level and Interval(
-            clopper_pearson_interval(fewest, size, level)[0],
-            clopper_pearson_interval(most, size, level)[1],
+        interval = None
+        if level is not None:
+            low, high = (clopper_pearson_interval(count, size, level) for count in (fewest, most))
+            interval = Interval(low[0], high[1])
+        return replace(
+            result,
+            measure="accuracy",
+            quantity="Accuracy",
+            estimate=correct / data.n,
+            interval=interval,
+            details={"correct": correct, "baseline": baseline},
+            record=HeldOutScore(self.model.title, baseline, data.n, correct),
+            tables={"Confusion matrix": _confusion(codes, self.predictions, data.levels)},
         )
-        return {
-            "measure": "accuracy",
-            "quantity": "Accuracy",
-            "estimate": correct / data.n,
-            "interval": interval,
-            "details": {"correct": correct, "baseline": baseline},
-            "record": HeldOutScore(self.model.title, baseline, data.n, correct),
-            "tables": {"Confusion matrix": _confusion(codes, self.predictions, data.levels)},
-        }
 
-    def _rmse(self) -> dict[str, Any]:
+    def _with_rmse(self, result: Result) -> Result:
         n, level = self.data.n, self.options.confidence_level
         press, total = float(self.losses.sum()), n * float(self.data.y.var())
         rank = self.learner.basis.rank if isinstance(self.learner, Linear) else 1
@@ -153,30 +156,26 @@ class CrossValidation:
         units, centred = self.data.units, self.data.y - self.data.y.mean()
         others = -np.bincount(units, centred) / (n - np.bincount(units))
         baseline = math.sqrt(np.mean((centred - others[units]) ** 2))
-        return {
-            "measure": "rmse",
-            "quantity": "RMSE",
-            "estimate": math.sqrt(press / n),
-            "interval": level
-            and Interval(*validation.rmse_interval(self.unit_losses, rank, level)),
-            "details": {"press": press, "baseline": baseline},
-            "record": HeldOutScore(self.model.title, baseline, n),
-            "effect_sizes": {"r_squared": 1 - press / total},
-        }
+        return replace(
+            result,
+            measure="rmse",
+            quantity="RMSE",
+            estimate=math.sqrt(press / n),
+            interval=validation.rmse_interval(self.unit_losses, rank, level) if level else None,
+            details={"press": press, "baseline": baseline},
+            record=HeldOutScore(self.model.title, baseline, n),
+            effect_sizes={"r_squared": 1 - press / total},
+        )
 
     @cached_property
     def _folds(self) -> Integers:
         most = self.data.n if self.model.always_singly else validation.MAX_ROWS_SINGLY
-        return validation.fold_numbers(self.data.n_units, most, self.options.seed)[self.data.units]
-
-    @cached_property
-    def _test_folds(self) -> Integers:
-        most = validation.MAX_ROWS_TESTED_SINGLY
-        return validation.fold_numbers(self.data.n_units, most, self.options.seed)[self.data.units]
+        return validation.fold_numbers(self.data.units, most, self.options.seed)
 
     @cached_property
     def _problem(self) -> validation.ChanceProblem:
-        data, folds = self.data, self._test_folds
+        data, most = self.data, validation.MAX_ROWS_TESTED_SINGLY
+        folds = validation.fold_numbers(data.units, most, self.options.seed)
         return validation.ChanceProblem(self.learner, data.y, folds, bool(data.levels), data.units)
 
 

@@ -11,7 +11,7 @@ from handful.families.regression.linear.resampling import PermutationInference, 
 from handful.models.bootstrap import bootstrap_methods
 from handful.models.design import Estimand
 from handful.models.kinds import QUERIES, ModelKind, ModelMethod
-from handful.models.least_squares import by_hc2, by_t, fit_least_squares, is_balanced
+from handful.models.least_squares import LeastSquaresInference, fit_least_squares, is_balanced
 
 _SCENARIOS = "handful.families.regression.linear.scenarios"
 _MEAN = "independent rows, a mean that follows the formula"
@@ -27,7 +27,7 @@ def _is_balanced(estimand: Estimand) -> bool:
 
 CLASSICAL = ModelMethod(
     "t",
-    by_t,
+    LeastSquaresInference,
     estimator=fit_least_squares,
     title="Least squares with classical errors",
     assumes=f"{_MEAN}, and normal errors with equal variances",
@@ -39,7 +39,7 @@ CLASSICAL = ModelMethod(
 )
 _HC2 = ModelMethod(
     "hc2",
-    by_hc2,
+    partial(LeastSquaresInference, robust=True),
     title="Least squares with HC2 errors",
     assumes=f"{_MEAN}, and no strong skew; variances may differ",
     sources=("MacKinnon & White 1985", "Bell & McCaffrey 2002", "Pustejovsky & Tipton 2018"),

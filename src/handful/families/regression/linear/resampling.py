@@ -33,15 +33,12 @@ class StudentizedBootstrap(BootstrapInference):
     def contrast_draws(self, contrasts: Contrasts) -> Iterator[Draws | Finding]:
         """Where HC2 has no standard error, resampling cannot see the variance either."""
         plain = self.formula.contrasts(contrasts, Options(confidence_level=None))
-        for at, (direction, found) in enumerate(zip(contrasts.directions, plain, strict=True)):
+        for direction, shift, found in zip(*contrasts, plain, strict=True):
             if found.standard_error is None:
                 yield found
                 continue
-            draws, covariances = (
-                next(super().contrast_draws(contrasts.take([at]))),
-                self.refits.covariances,
-            )
-            assert isinstance(draws, Draws) and covariances is not None
+            draws, covariances = self.draws_along(direction, shift), self.refits.covariances
+            assert covariances is not None
             errors = np.sqrt(np.maximum(covariances @ direction @ direction, 0))
             yield replace(draws, standard_error=found.standard_error, errors=errors)
 
@@ -98,7 +95,6 @@ class PermutationInference(ModelInference):
     """Every response is permuted at once, so that their p-values can be adjusted together."""
 
     fit: LeastSquaresFit
-    options: Options
 
     def coefficients(self, positions: list[int], options: Options) -> list[Finding]:
         fit, tested = self.fit, self._tests(None)[0]
@@ -110,7 +106,7 @@ class PermutationInference(ModelInference):
         if not (span := self.fit.term_span(term, order)).size:
             return confounded(term)
         test = self._tests(order)[0].get(self.fit.design.key(term.name))
-        return self._classical.with_squares(_without_df(test) or Finding(), span)
+        return LeastSquaresInference(self.fit).with_squares(_without_df(test) or Finding(), span)
 
     def overall(self, options: Options) -> Finding | None:
         return None if len(self.fit.design.frame.responses) > 1 else self.over_responses()
@@ -119,15 +115,11 @@ class PermutationInference(ModelInference):
         return _without_df(self._tests(None)[1])
 
     def residual_squares(self) -> tuple[float, int] | None:
-        return self._classical.residual_squares()
+        return LeastSquaresInference(self.fit).residual_squares()
 
     def notes(self, findings: Sequence[Finding], order: int | None = None) -> tuple[str, ...]:
         untested = [finding for finding in findings if order and finding.estimate is None]
         return (*notes_of(untested), *self._tests(order)[0].notes)
-
-    @property
-    def _classical(self) -> LeastSquaresInference:
-        return LeastSquaresInference(self.fit, robust=False)
 
     def _tests(self, order: int | None) -> tuple[Results, Result | None]:
         """Of the coefficients and the whole model, or given `order`, of the terms."""

@@ -20,10 +20,8 @@ from handful.resampling.scenario import HARD_SHAPES, UNEQUAL, Simulated, shapes_
 
 def in_batch(robust: bool, batch: ResponseBatch, options: Options) -> Inference:
     """Least squares for many responses at once."""
-    model = batch.coefficient.model
-    kept = [int(column) for column in model.basis.kept]
-    matrix, column = model.frame.matrix[:, kept], kept.index(batch.coefficient.position)
-    return t_test(*coefficient_estimates(matrix, batch.values, column, robust), options)
+    basis, column = batch.coefficient.model.basis, batch.coefficient.position
+    return t_test(*coefficient_estimates(basis, batch.values, column, robust), options)
 
 
 def scenarios(question: Question[Coefficient]) -> dict[str, Simulated]:

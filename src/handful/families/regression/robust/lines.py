@@ -55,7 +55,6 @@ class LineInference(ModelInference):
     """A line's own intervals cover its coefficients. Other queries are bootstrapped."""
 
     fit: LineFit
-    options: Options
     find: Callable[[Any, Options], list[Finding]]
     """Judges each parameter, bar an intercept that follows from the slope. That needs both ends of
     the slope's interval, so both are given even for a one-sided question."""
