@@ -133,3 +133,10 @@ def test_a_balanced_design_never_gets_the_note(seed, size):
     values = np.random.default_rng(seed).integers(0, 3, len(blocks)) + 10.0 * blocks
     cells = cells_of_values(values, np.arange(len(blocks)) % 2 == 0, blocks)
     assert confounding_note(cells, **WORDS) is None
+
+
+def test_zelen_draws_when_the_stacks_are_too_many_to_count():
+    tables = np.random.default_rng(1).integers(0, 9, (40, 2, 2))
+    details = hf.crosstab(tables, rng=3).details
+    assert details["homogeneity_test"] == "Zelen's test, from 9,999 random draws (seed 3)"
+    assert hf.crosstab(tables[::-1], rng=3).details == details

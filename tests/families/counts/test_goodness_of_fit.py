@@ -108,3 +108,15 @@ def test_with_no_shares_they_are_equal():
 def test_refusals(first, options, message):
     with pytest.raises(hf.HandfulError, match=message):
         hf.proportion(first, **options)
+
+
+@pytest.mark.parametrize(("n_resamples", "computation"), [(14, "simulated"), (15, "exact")])
+def test_outcomes_are_counted_if_no_more_than_the_draws_asked_for(n_resamples, computation):
+    # Four cases fall into three categories in 15 ways.
+    found = hf.proportion([3, 1, 0], null=[1, 2, 1], n_resamples=n_resamples)
+    assert found.computation == computation
+
+
+def test_refusal_to_count_names_the_outcomes():
+    with pytest.raises(hf.HandfulError, match=r"Counting all 9.9e\+45 outcomes would cost"):
+        hf.proportion(list(range(30)), null=[1] * 30, exact=True)

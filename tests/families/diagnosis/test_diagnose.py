@@ -179,3 +179,15 @@ def test_a_constant_marker_is_no_better_than_chance(marker):
 def test_refusals(truth, options, message):
     with pytest.raises(hf.HandfulError, match=message):
         hf.diagnose(truth, MARKER, **options)
+
+
+@pytest.mark.parametrize(
+    ("marker", "options", "message"),
+    [
+        ([1, 2, 3, 4, 5, 6], {"positive": ["higher"]}, '`positive` is "higher", "lower" or one'),
+        ([0, 0, 1, 0, 1, 1], {"cutoff": 2}, "yes/no test, so it takes no `cutoff`"),
+    ],
+)
+def test_options_that_do_not_suit_the_marker_are_refused(marker, options, message):
+    with pytest.raises(hf.HandfulError, match=message):
+        hf.diagnose([0, 0, 0, 1, 1, 1], marker, **options)

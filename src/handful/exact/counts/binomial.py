@@ -111,8 +111,3 @@ def acceptance_shares(n: int, null: float, options: Options) -> tuple[float, flo
     margin = z * math.sqrt(null * (1 - null) / n)
     low, high = max(null - margin, 0.0), min(null + margin, 1.0)
     return 0.0 if side == "greater" else low, 1.0 if side == "less" else high
-
-
-def normal_multiplier(confidence_level: float, alternative: Alternative = "two-sided") -> float:
-    """How many standard errors a normal interval reaches from its estimate."""
-    return -float(special.ndtri((1 - confidence_level) / (2 if alternative == "two-sided" else 1)))

@@ -35,7 +35,7 @@ class _Window:
     def chances(self, theta: float) -> Floats:
         if theta != self._latest[0]:
             logs = self._logs + theta * self._steps
-            chances = np.exp(logs - logs.max())
+            chances = np.exp(logs - logs[logs.argmax()])
             self._latest = theta, chances / chances.sum()
         return self._latest[1]
 

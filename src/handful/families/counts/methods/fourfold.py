@@ -117,14 +117,13 @@ def conditional(rule: Rule, measure: Measure, design: Crosstab, options: Options
     """
     strata, null = Strata(informative(design.counts)), working_null(measure, options)
     check_affordable(strata.cost(), options, "mantel-haenszel" if design.blocks else "score")
-    table, side, mid = fourfold_of(design), options.alternative, rule == "mid-p"
-    melded = measure != "odds-ratio"
+    side, mid, melded = options.alternative, rule == "mid-p", measure != "odds-ratio"
     if melded:
-        found = melded_interval(table, measure, options, mid)
+        found = melded_interval(fourfold_of(design), measure, options, mid)
     else:
         found = from_log_odds(strata.estimate_and_interval(rule, options))
     if melded and null:
-        pvalue, least = melded_pvalue(table, measure, null, side, mid), None
+        pvalue, least = melded_pvalue(fourfold_of(design), measure, null, side, mid), None
         rule = "mid-p" if mid else "central"
     else:
         pvalue, least = strata.pvalues(null, rule, side)

@@ -130,6 +130,8 @@ class FisherProblem(TablesProblem):
 
 
 class ZelenProblem(CountsProblem):
+    n_resamples = 9_999
+
     def __init__(self, tables: Integers) -> None:
         self.tables, self.counted = _in_order(tables), zelen_pvalue(tables)
         self.scheme = PermutationScheme(tables.sum(axis=2).tolist())

@@ -21,7 +21,6 @@ from handful.render import numbers
 from handful.resampling.permutation.driver import permutation_test
 
 MAX_BLOCKS_SHOWN = 100
-_HOMOGENEITY_DRAWS = 9_999
 
 
 def with_cells(design: Crosstab, options: Options, finding: Finding) -> Finding:
@@ -130,7 +129,6 @@ def _homogeneity(tables: Integers, options: Options) -> tuple[float, str] | None
         return max(test.pvalue, LEAST_PVALUE), name
     if len(tables) > MAX_BLOCKS_SHOWN:
         return None
-    asked = Options(n_resamples=_HOMOGENEITY_DRAWS, seed=options.seed, counts_first=True)
-    found = permutation_test(ZelenProblem(tables), asked)
-    drawn = f"Zelen's test, from {_HOMOGENEITY_DRAWS:,} random draws (seed {options.seed})"
+    found = permutation_test(ZelenProblem(tables), Options(seed=options.seed))
+    drawn = f"Zelen's test, from {ZelenProblem.n_resamples:,} random draws (seed {options.seed})"
     return found.pvalue or 1.0, drawn if found.n_resamples else "Zelen's exact test"
