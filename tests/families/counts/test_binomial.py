@@ -93,3 +93,9 @@ def test_counts_that_a_fair_coin_allows(alternative, expected):
     assert (
         binomial.acceptance_counts(10, 0.5, "blaker", Options(alternative=alternative)) == expected
     )
+
+
+@pytest.mark.parametrize("alpha", [0.01, 0.05, 0.1, 0.2])
+def test_a_count_whose_pvalue_is_the_level_is_not_allowed(alpha):
+    options = Options(confidence_level=1 - alpha)
+    assert binomial.acceptance_counts(1, alpha, "blaker", options) == (0, 0)

@@ -16,6 +16,7 @@ from handful.exact.counts import discrete
 from handful.exact.counts.discrete import Rule
 from handful.numerics.inference import critical_value, one_sided, t_inference, tail_share
 from handful.numerics.intervals import clipped
+from handful.numerics.tails import rejection_limit
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def acceptance_counts(n: int, null: float, rule: Rule, options: Options) -> tupl
         return exact_pvalue(count, n, null, rule, options.alternative)
 
     def kept(count: int) -> bool:
-        return pvalue(count) > options.alpha
+        return pvalue(count) > rejection_limit(options.alpha)
 
     centre = max((0, math.floor(n * null), math.ceil(n * null), n), key=pvalue)
     fewest = bisect_left(range(centre), True, key=kept)
