@@ -46,6 +46,7 @@ class ChanceProblem(Problem):
     """
 
     two_sided_rule = None
+    n_resamples = DEFAULT_RESAMPLES
 
     def __init__(
         self, learner: Learner, y: Floats, folds: Integers, classes: bool, units: Integers
@@ -76,9 +77,6 @@ class ChanceProblem(Problem):
         if self.scheme.size > _MAX_COUNTED:
             return Cost(self.scheme.size * CEILING.seconds / _MAX_COUNTED)
         return Cost(0.0) if self.scheme.size <= _COUNTED_UNASKED else CEILING
-
-    def default_resamples(self) -> int:
-        return DEFAULT_RESAMPLES
 
     def evaluate(self, permutations: Permutations) -> Finding:
         def mean_losses(numbers: range) -> Floats:

@@ -16,7 +16,6 @@ from handful.data.exclusions import counted
 from handful.data.labels import listing
 from handful.families.screening.design import Outcomes
 from handful.families.screening.max_t import Formula, max_t_pvalues
-from handful.families.screening.memberships import Memberships
 from handful.families.screening.options import ScreenOptions
 from handful.numerics.adjustment import FOR_ANY_PVALUES
 
@@ -48,8 +47,7 @@ def adjusted(
         )
     floors = columns.get("smallest_pvalue")
     if adjust == "max-t":
-        memberships = Memberships(len(design.names), options, *design.sizes)
-        corrected, floor = max_t_pvalues(design, options.null or 0.0, formula, tested, memberships)
+        corrected, floor = max_t_pvalues(design, options, formula, tested)
         corrected = np.maximum(corrected, pvalues)
         floors = np.maximum(floor, 0 * pvalues if floors is None else floors)
     else:

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from handful.core.options import Options
 from handful.core.types import Booleans, Floats
 from handful.families.screening.design import Outcomes
 from handful.families.screening.memberships import Memberships
@@ -16,21 +17,18 @@ Formula: TypeAlias = Callable[..., Estimate]
 
 
 def max_t_pvalues(
-    design: Outcomes,
-    null: float,
-    formula: Formula | None,
-    tested: Booleans,
-    memberships: Memberships,
+    design: Outcomes, options: Options, formula: Formula | None, tested: Booleans
 ) -> tuple[Floats, float]:
     """Adjusted p-values (NaN if not `tested`), and the least possible one.
 
     With no `formula` the statistic is Student's t, which ranks one outcome's permutations as the
     difference in means does.
     """
+    memberships = Memberships(len(design.names), options, *design.sizes)
     x, y = (part if tested.all() else part[:, tested] for part in design.compared)
     if not memberships.permutations.exact:
         x, y = _in_fixed_order(x), _in_fixed_order(y)
-    values = np.concatenate([x - null, y])
+    values = np.concatenate([x - (options.null or 0.0), y])
     gaps = np.isnan(values)
     has_gaps = gaps.any()
     if not design.paired:
@@ -39,16 +37,14 @@ def max_t_pvalues(
     values[gaps] = 0
     lengths = np.sqrt(np.einsum("ij,ij->j", values, values))
     lengths[lengths == 0] = 1
-    tolerance = 4 * tie_tolerance(design.x, design.y, null)[tested] / lengths
+    tolerance = 4 * tie_tolerance(design, options)[tested] / lengths
     members = memberships.matrix()
     if formula is None and not has_gaps:
         values /= lengths  # with no gaps, t rises with this sum, at one rate for all outcomes
-        found = step_down(
-            lambda rows: rows @ values, tolerance, members, memberships.options.alternative
-        )
+        found = step_down(lambda rows: rows @ values, tolerance, members, options.alternative)
     else:
         scores = _t_scores(values, ~gaps, formula or pooled, design.paired)
-        found = step_down(scores, tolerance, members, memberships.options.alternative)
+        found = step_down(scores, tolerance, members, options.alternative)
     adjusted = np.full(len(tested), np.nan)
     adjusted[tested] = found
     return adjusted, 1 / len(members)

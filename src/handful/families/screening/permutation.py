@@ -4,16 +4,17 @@ Each outcome is tested on its own values, with its own tolerance for ties, so no
 can change the answer for another. Only max-t looks across outcomes.
 """
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from handful.core.options import Options
 from handful.core.types import Alternative, Booleans, Floats, Integers
+from handful.families.screening.design import Outcomes
 from handful.families.screening.memberships import Memberships
 from handful.numerics.grid import EPSILON
-from handful.numerics.tails import directed
+from handful.numerics.tails import directed, rejection_count
 from handful.numerics.work import Outcome, run_pieces
 
 _CELLS_PER_PIECE = 120_000  # few enough to stay in cache, and enough to repay each call
@@ -34,18 +35,10 @@ class Tests(NamedTuple):
     n: Integers
 
 
-def mean_difference_tests(
-    x: Floats,
-    y: Floats,
-    tolerance: Floats,
-    null: float,
-    confidence_level: float | None,
-    memberships: Memberships,
-) -> Tests:
-    """The permutation test of each column's difference in means, and the interval it implies.
-
-    For pairs, `x` holds the differences and `y` has no rows.
-    """
+def mean_difference_tests(design: Outcomes, memberships: Memberships) -> Tests:
+    """The permutation test of each column's difference in means, and the interval it implies."""
+    (x, y), options = design.compared, memberships.options  # for pairs, `y` has no rows
+    tolerance = tie_tolerance(design, options)
     firsts, seconds = (len(values) - np.isnan(values).sum(axis=0) for values in (x, y))
     sizes = (firsts * (len(y) + 1) + seconds) * (firsts > 0) * (seconds >= min(len(y), 1))
     same_sizes = (sizes == sizes[0]).all()
@@ -61,29 +54,21 @@ def mean_difference_tests(
             # Sorting moves gaps to the end, and frees a simulation from the order of the rows.
             groups = np.sort(groups[0], axis=0)[:first], np.sort(groups[1], axis=0)[:second]
         members = sized.matrix()
-        answers[:4, alike] = _test_alike(
-            *groups, tolerance[alike], members, null, confidence_level, memberships
-        )
+        answers[:4, alike] = _test_alike(*groups, tolerance[alike], members, options)
         answers[4, alike] = 1 / len(members)
     estimate, pvalue, low, high, least = answers
     return Tests(estimate, pvalue, low, high, least, counted, firsts + seconds)
 
 
 def _test_alike(
-    x: Floats,
-    y: Floats,
-    tolerance: Floats,
-    members: Floats,
-    null: float,
-    confidence_level: float | None,
-    memberships: Memberships,
+    x: Floats, y: Floats, tolerance: Floats, members: Floats, options: Options
 ) -> Floats:
     """Rows of estimates, p-values and limits, for outcomes without gaps.
 
     If the true difference is the estimate plus e, a permutation's centred sum is its sum of
     residuals less e times its `overlap` with the first group. One product serves every e.
     """
-    first, units, alternative = len(x), members.shape[1], memberships.options.alternative
+    first, units, alternative = len(x), members.shape[1], options.alternative
     origin = y[0] if len(y) else 0.0
     residuals = np.concatenate([x - x[0], y - origin])
     x_shift = residuals[:first].mean(axis=0)
@@ -92,7 +77,7 @@ def _test_alike(
     residuals[first:] -= y_shift
     estimate = (x[0] - origin) + (x_shift - y_shift)
     overlap = members[:, :first].sum(axis=1) - (first * first / units if len(y) else 0)
-    excess = estimate - null
+    excess = estimate - (options.null or 0.0)
     threshold = directed(excess * overlap[0], alternative) - tolerance
     answers = np.tile(estimate, (4, 1))
 
@@ -103,8 +88,8 @@ def _test_alike(
         if len(members) < _FEW_PERMUTATIONS:
             work = work.reshape(4, len(members), -1).swapaxes(1, 2)
         sums = np.matmul(block.T, members.T, out=work[0])
-        if confidence_level is not None:
-            answers[2:, part] += _half_widths(work, overlap, confidence_level, alternative)
+        if options.confidence_level is not None:
+            answers[2:, part] += _half_widths(work, overlap, options)
         sums += np.multiply(excess[part, None], overlap, out=work[1])
         extreme = directed(sums, alternative, out=sums) >= threshold[part, None]
         answers[1, part] = _count_in_rows(extreme) / len(members)
@@ -113,17 +98,16 @@ def _test_alike(
     return answers
 
 
-def _half_widths(
-    work: Floats, overlap: Floats, confidence_level: float, alternative: Alternative
-) -> Floats:
+def _half_widths(work: Floats, overlap: Floats, options: Options) -> Floats:
     """How far each interval reaches from its estimate. `work` has the sums, then room for three.
 
     A permutation is as extreme as the observed one over a range of e whose ends are known, so the
     limits are order statistics of those ends.
     """
-    (sums, lows, highs, others), two_sided = work, alternative == "two-sided"
+    (sums, lows, highs, others), alternative = work, options.alternative
+    two_sided = alternative == "two-sided"
     always = (np.abs(overlap) if two_sided else overlap) > overlap[0] - 1e-7
-    rank = math.floor((1 - confidence_level) * len(overlap) + 1e-9) - int(always.sum())
+    rank = int(rejection_count(options.alpha, len(overlap)) - always.sum())
     widths = np.full((2, len(sums)), [[-np.inf], [np.inf]])
     if rank < 0:
         return widths
@@ -150,8 +134,9 @@ def _in_sorted_rows(values: Floats, place: int) -> Floats:
     return values[:, place]
 
 
-def tie_tolerance(x: Floats, y: Floats, null: float) -> Floats:
+def tie_tolerance(design: Outcomes, options: Options) -> Floats:
     """For each column, how far apart two sums of its values may be and still tie."""
+    x, y, null = design.x, design.y, options.null or 0.0
     (x_low, x_high), (y_low, y_high) = ((np.fmin.reduce(v), np.fmax.reduce(v)) for v in (x, y))
     low, high = np.fmin(x_low, y_low), np.fmax(x_high, y_high)
     rounding = 2 * EPSILON * (np.maximum(-low, high) + abs(null))

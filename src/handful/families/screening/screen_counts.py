@@ -9,7 +9,7 @@ from handful.core.types import Booleans
 from handful.families.screening.design import Outcomes
 from handful.families.screening.memberships import Memberships
 from handful.families.screening.options import ScreenOptions
-from handful.families.screening.permutation import Tests, mean_difference_tests, tie_tolerance
+from handful.families.screening.permutation import Tests, mean_difference_tests
 from handful.numerics.cost import shared_budget
 from handful.resampling.permutation.shift import mean_test
 
@@ -23,9 +23,7 @@ def permutation_tests(design: Outcomes, options: ScreenOptions, memberships: Mem
     if singly and options.exact and not _can_list(memberships):
         # Only the estimates are kept.
         memberships = replace(memberships, options=replace(options, exact=False, n_resamples=1))
-    null, level = options.null or 0.0, options.confidence_level
-    tolerance = tie_tolerance(design.x, design.y, null)
-    tests = mean_difference_tests(*design.compared, tolerance, null, level, memberships)
+    tests = mean_difference_tests(design, memberships)
     if singly:
         few = bool(options.exact) or (
             len(design.names) <= _FEW_OUTCOMES and not options.n_resamples
