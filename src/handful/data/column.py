@@ -94,6 +94,11 @@ class Column:
         return "number" if 2 * numeric >= len(filled) else "label"
 
     @property
+    def scale(self) -> tuple[str, ...]:
+        """The `order` as text."""
+        return tuple(map(as_text, self.order or ()))
+
+    @property
     def labels(self) -> Labels:
         """The categories. A cell that could be read in two ways is an error."""
         self._refuse_doubtful_mark()

@@ -7,8 +7,9 @@ run along the last axis, so that an audit can put thousands of them in one desig
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from numbers import Real
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from handful.core.errors import HandfulError
 from handful.core.options import in_series
 from handful.core.types import Floats, Integers
 from handful.data.column import LARGEST_VALUE
+
+MAX_GROUPS = 100
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +60,26 @@ class Replicates(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Measurements:
+class BaseDesign:
+    """The answers of a `Design` that has no direction, overview or cases of its own."""
+
+    exclusions: Exclusions = field(default_factory=Exclusions)
+
+    def direction(self, ratio: bool) -> str:
+        return ""
+
+    def overview(self) -> Columns:
+        return {}
+
+    def records(self) -> Columns:
+        return {}
+
+    def leave_one_out(self) -> Iterator[tuple[str, Self]]:
+        return iter(())
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Measurements(BaseDesign):
     """What the designs for a measured outcome share."""
 
     outcome: str
@@ -68,7 +91,6 @@ class Measurements:
     """The comparisons to report: (i, j) is sample i minus sample j."""
     control: int | None = None
     case_noun: str = "row"
-    exclusions: Exclusions = field(default_factory=Exclusions)
     replicates: Replicates | None = None
     scale: tuple[str, ...] = ()
     """For an outcome of ordered labels, those for which 1, 2, 3, ... stand."""
@@ -84,13 +106,18 @@ class Measurements:
         """Of each sample."""
         raise NotImplementedError
 
+    @property
+    def n(self) -> int:
+        return sum(self.sizes)
+
+    @property
+    def kind(self) -> str:
+        return {1: "one sample", 2: "two groups"}.get(len(self.labels), "several groups")
+
     def direction(self, ratio: bool) -> str:
         if len(self.labels) != 2:
             return ""
-        if self.factor is not None and all(label[:1].isdigit() for label in self.labels):
-            named = (f"{self.factor} {self.labels[group]}" for group in self.contrasts[0])
-            return f" {'/' if ratio else '-'} ".join(named)  # a bare "2 - 1" reads as a sum
-        return self.contrast_name(*self.contrasts[0], ratio)
+        return difference_name(self.factor, self.labels, self.contrasts[0], ratio)
 
     def contrast_name(self, first: int, second: int, ratio: bool = False) -> str:
         return f"{self.labels[first]} {'/' if ratio else '-'} {self.labels[second]}"
@@ -105,16 +132,8 @@ class Groups(Measurements):
     """For each sample, the row number or unit behind each value."""
 
     @property
-    def kind(self) -> str:
-        return _kind(len(self.labels))
-
-    @property
     def sizes(self) -> list[int]:
         return [sample.shape[-1] for sample in self.samples]
-
-    @property
-    def n(self) -> int:
-        return sum(self.sizes)
 
     @property
     def x(self) -> Floats:
@@ -154,21 +173,22 @@ class Groups(Measurements):
         return {self.factor or "": self.labels} | sample_columns(self.samples)
 
     def records(self) -> Columns:
-        sizes = [len(sample) for sample in self.samples]
         columns: Columns = {self.case_noun: [case for cases in self.cases for case in cases]}
-        if len(sizes) > 1:
-            columns[self.factor or "group"] = np.repeat(self.labels, sizes).tolist()
+        if len(self.labels) > 1:
+            columns[self.factor or "group"] = np.repeat(self.labels, self.sizes).tolist()
         return columns | {self.outcome: np.concatenate(self.samples).tolist()}
 
     def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        for group, (sample, cases) in enumerate(zip(self.samples, self.cases, strict=True)):
+        for group, cases in enumerate(self.cases):
             where = f" of {self.labels[group]}" if self.factor is None and self.labels[1:] else ""
-            for place in range(len(sample) if len(sample) > 1 else 0):
-                samples, kept = list(self.samples), list(self.cases)
-                samples[group] = np.delete(sample, place)
-                kept[group] = [*cases[:place], *cases[place + 1 :]]
-                smaller = replace(self, samples=tuple(samples), cases=tuple(kept))
-                yield f"{self.case_noun} {cases[place]}{where}", smaller
+            for place in range(len(cases) if len(cases) > 1 else 0):
+                yield f"{self.case_noun} {cases[place]}{where}", self._without(group, place)
+
+    def _without(self, group: int, place: int) -> Self:
+        samples, cases = list(self.samples), list(self.cases)
+        samples[group] = np.delete(samples[group], place)
+        cases[group] = all_but(cases[group], place)
+        return replace(self, samples=tuple(samples), cases=tuple(cases))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -192,12 +212,8 @@ class Pairs(Groups):
         return {self.case_noun: self.cases[0]} | {label: v.tolist() for label, v in values}
 
     def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        cases = self.cases[0]
-        for place in range(self.n if self.n > 1 else 0):
-            samples = tuple(np.delete(sample, place) for sample in self.samples)
-            kept = [*cases[:place], *cases[place + 1 :]]
-            smaller = replace(self, samples=samples, cases=(kept, kept))
-            yield f"{self.case_noun} {cases[place]}", smaller
+        for place, case in enumerate(self.cases[0] if self.n > 1 else ()):
+            yield f"{self.case_noun} {case}", self._without(0, place)._without(1, place)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -232,16 +248,10 @@ class Blocks(Groups):
         blocks = [self.block_labels[code] for code in np.concatenate(self.blocks)]
         return super().records() | {self.block_name: blocks}
 
-    def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        places = (
-            (group, place)
-            for group, codes in enumerate(self.blocks)
-            for place in range(len(codes) if len(codes) > 1 else 0)
-        )
-        for (name, smaller), (group, place) in zip(super().leave_one_out(), places, strict=True):
-            blocks = list(self.blocks)
-            blocks[group] = np.delete(blocks[group], place)
-            yield name, replace(smaller, blocks=tuple(blocks))
+    def _without(self, group: int, place: int) -> Self:
+        blocks = list(self.blocks)
+        blocks[group] = np.delete(blocks[group], place)
+        return replace(super()._without(group, place), blocks=tuple(blocks))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -251,35 +261,39 @@ class Summaries(Measurements, Summarised):
     summaries: tuple[Summary, ...]
 
     @property
-    def kind(self) -> str:
-        return _kind(len(self.labels))
-
-    @property
     def sizes(self) -> list[int]:
         return [int(summary.n) for summary in self.summaries]
-
-    @property
-    def n(self) -> int:
-        return sum(self.sizes)
 
     def overview(self) -> Columns:
         return {"": self.labels} | summary_columns(self.summaries)
 
-    def records(self) -> Columns:
-        return {}
 
-    def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        return iter(())
+def contrasts(count: int, control: int | None, later_first: bool) -> tuple[tuple[int, int], ...]:
+    """A formula compares later levels with earlier ones, as a regression does; samples, x - y."""
+    if count > MAX_GROUPS:
+        raise HandfulError(f"There are {count:,} groups; the limit is {MAX_GROUPS}.")
+    if control is not None:
+        return tuple((group, control) for group in range(count) if group != control)
+    return tuple((j, i) if later_first else (i, j) for i, j in combinations(range(count), 2))
+
+
+def difference_name(
+    factor: str | None, labels: Sequence[str], pair: Sequence[int], ratio: bool
+) -> str:
+    """Numbered levels take their factor's name: a bare "2 - 1" reads as a sum."""
+    numbered = factor is not None and all(label[:1].isdigit() for label in labels)
+    names = (f"{factor} {labels[at]}" if numbered else labels[at] for at in pair)
+    return (" / " if ratio else " - ").join(names)
+
+
+def all_but(cases: Sequence[Item], place: int) -> list[Item]:
+    return [*cases[:place], *cases[place + 1 :]]
 
 
 def summary_of(sample: Floats) -> Summary:
     offsets = sample - sample[0]  # so that a constant sample has an SD of exactly 0
     sd = math.sqrt(offsets.var(ddof=1)) if len(sample) > 1 else None
     return Summary(n=len(sample), mean=float(sample[0] + offsets.mean()), sd=sd)
-
-
-def _kind(count: int) -> str:
-    return {1: "one sample", 2: "two groups"}.get(count, "several groups")
 
 
 def summary_columns(summaries: Sequence[Summary]) -> Columns:

@@ -1,6 +1,6 @@
 """Which rows an analysis uses, and what the reader must be told about the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,14 +19,16 @@ INDEPENDENT_ROWS = Study(options=("count",))
 
 def complete_rows(
     table: Table,
-    variables: Sequence[Variable | Labels],
+    given: Iterable[Variable | Labels | None],
     missing: Missing,
     study: Study | None = INDEPENDENT_ROWS,
 ) -> tuple[Booleans, Exclusions]:
     """The rows in which every variable has a value, and the record of those left out.
 
-    Unless `study` is None, it also stops at a structure that the analysis would overlook.
+    None stands for an option that was left out. Unless `study` is None, it also stops at a
+    structure that the analysis would overlook.
     """
+    variables = list(filter(None, given))
     for variable in variables:
         check_same_length(table, variable.name, len(variable.absent))
     keep, exclusions = complete_entries(table, np.arange(len(table)), variables, missing)

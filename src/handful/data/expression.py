@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,11 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Integers
 from handful.data import series
+from handful.data.column import Column
 from handful.data.formula import (
     BRACKETS,
     DOT,
+    FACTOR_CALLS,
     QUOTED,
     Node,
     Operation,
@@ -24,6 +26,7 @@ from handful.data.formula import (
     tokenize,
     walk,
 )
+from handful.data.labels import Labels
 from handful.data.table import Table
 
 MAX_OPERATIONS = 200
@@ -79,6 +82,9 @@ class Variable:
     def absent(self) -> Booleans:
         return np.isnan(self.values)
 
+    def take(self, rows: Integers | Booleans) -> "Variable":
+        return Variable(self.name, self.values[rows], sources=self.sources)
+
 
 def split_formula(formula: str, table: Table) -> tuple[str, str | None]:
     """The text on each side of the `~`; None on the right when there is none."""
@@ -92,24 +98,53 @@ def split_formula(formula: str, table: Table) -> tuple[str, str | None]:
     return formula[: marks[0]].strip(), formula[marks[0] + 1 :].strip()
 
 
+def marks_factor(text: str, table: Table) -> bool:
+    """Whether `text` asks for a column as categories, as `factor(dose)` does."""
+    return table.find(text) is None and text.partition("(")[0] in FACTOR_CALLS and "(" in text
+
+
 def column_name(text: str, table: Table) -> str:
     """The column that `text` names, with or without quotes or a `factor(...)` around it."""
     if table.find(text) is None:
-        wrapped = re.fullmatch(r"(?:C|factor|as\.factor)\((.*)\)", text.strip())
-        text = wrapped[1].strip() if wrapped else text.strip()
+        if marks_factor(text := text.strip(), table) and text.endswith(")"):
+            text = text.partition("(")[2][:-1].strip()
         if re.fullmatch(r"""([`"']).*\1""", text):
             text = text[1:-1]
     return table.column(text).name
 
 
-def group_name(text: str, table: Table, advice: str) -> str:
+def labels_in(text: str, table: Table) -> Labels | None:
+    """A column of labels, or any column within `factor(...)`. None for numbers."""
+    column = table.find(text)
+    labelled = column.kind == "label" if column else marks_factor(text, table)
+    return table.labels(column_name(text, table)) if labelled else None
+
+
+def named_column(option: str, name: object, table: Table, used: Collection[str] = ()) -> Column:
+    """The column that an option names, which cannot be one that the formula has `used`."""
+    if not isinstance(name, str):
+        raise HandfulError(f"`{option}` must be the name of a column of `data`, not {name!r:.60}.")
+    column = table.column(column_name(name, table))
+    if column.name in used:
+        raise HandfulError(f'`{option}` is "{column.name}", which the formula already uses.')
+    return column
+
+
+def named_labels(
+    option: str, name: object, table: Table, used: Collection[str] = ()
+) -> Labels | None:
+    """The same as categories. None if the option was left out."""
+    return None if name is None else table.labels(named_column(option, name, table, used).name)
+
+
+def groups_of(text: str, table: Table, advice: str) -> Labels:
     """The one column on the right of a formula. `advice` says what to do with several."""
     if table.find(text) is None and any(symbol in text for symbol in "+*:|"):
         raise HandfulError(
             f'The right side of the formula must be one grouping column, not "{text[:200]}". '
             + advice
         )
-    return column_name(text, table)
+    return table.labels(column_name(text, table))
 
 
 def tree_of(text: str, table: Table) -> Node:
@@ -198,7 +233,7 @@ def is_several_terms(text: str, table: Table) -> bool:
 def variable(text: str, table: Table) -> Variable:
     """Evaluate a column's name or an expression, which may be named: `gain = after - before`."""
     node, name = tree_of(text, table), ""
-    if isinstance(node, Operation) and node.name == "==" and "==" not in text:
+    if is_operation(node, "==") and "==" not in text:
         name, node = spelling(node.arguments[0]).strip("\"'"), node.arguments[1]
     node = arithmetic(node, table)
     if isinstance(node, str):
@@ -207,7 +242,7 @@ def variable(text: str, table: Table) -> Variable:
     if not sources:
         raise HandfulError(f'"{text}" names no column.')
     values = evaluate(node, table)
-    in_days = isinstance(node, Operation) and node.name == "gaps" and len(node.arguments) == 1
+    in_days = is_operation(node, "gaps") and len(node.arguments) == 1
     name = name or text.strip() + (
         " in days" if in_days and table.kind(sources[0]) == "time" else ""
     )

@@ -7,7 +7,7 @@ arithmetic, `modelling.terms` a model's terms, and `condition` a choice of rows.
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeGuard
 
 from handful.core.errors import HandfulError
 
@@ -15,6 +15,7 @@ MAX_FORMULA_LENGTH = 10_000
 MAX_NESTING = 40
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+FACTOR_CALLS = ("C", "factor", "as.factor")
 BRACKETS, QUOTED, DOT = "()", "''", "."
 
 
@@ -76,7 +77,7 @@ def parse_tree(text: str, names: Sequence[str] = ()) -> Node:
     return _Parser(text, tokenize(text, names)).whole()
 
 
-def is_operation(node: Node, *names: str) -> bool:
+def is_operation(node: Node, *names: str) -> TypeGuard[Operation]:
     return isinstance(node, Operation) and node.name in names
 
 
@@ -92,7 +93,7 @@ def walk(node: Node) -> Iterator[Node]:
 def operands(node: Node, *symbols: str) -> list[tuple[str, Node]]:
     """The parts of a run such as `a + b - c`, each with the symbol before it."""
     parts = []
-    while isinstance(node, Operation) and node.name in symbols and len(node.arguments) == 2:
+    while is_operation(node, *symbols) and len(node.arguments) == 2:
         parts.append((node.name, node.arguments[1]))
         node = node.arguments[0]
     return [("", node), *parts[::-1]]

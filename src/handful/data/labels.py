@@ -46,13 +46,44 @@ class Labels:
     def absent(self) -> Booleans:
         return self.codes < 0
 
+    @classmethod
+    def constant(cls, level: str, count: int) -> "Labels":
+        """One group of `count` rows, where no column names any."""
+        return cls("", np.zeros(count, np.int64), (level,))
+
+    @property
+    def sizes(self) -> Integers:
+        """How many rows each level has."""
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    @property
+    def cells(self) -> list[str]:
+        """Each row's level, once no row lacks one."""
+        return [self.levels[code] for code in self.codes.tolist()]
+
+    def members(self) -> list[Integers]:
+        """The rows of each level, once no row lacks one."""
+        return np.split(np.argsort(self.codes, kind="stable"), self.sizes.cumsum()[:-1])
+
     def take(self, rows: Integers | Booleans) -> "Labels":
         """These rows alone, without the levels that no longer occur."""
-        codes = self.codes[rows]
-        used = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:] > 0
-        renumbered = np.append(np.cumsum(used) - 1, -1)
-        levels = tuple(level for level, kept in zip(self.levels, used, strict=True) if kept)
-        return Labels(self.name, renumbered[codes], levels, self.notes)
+        taken = Labels(self.name, self.codes[rows], self.levels, self.notes)
+        return taken.with_levels(np.flatnonzero(taken.sizes).tolist())
+
+    def with_levels(self, places: Sequence[int]) -> "Labels":
+        """The same rows, with the levels at these places, in this order."""
+        renumbered = np.full(len(self.levels) + 1, -1)
+        renumbered[places] = np.arange(len(places))
+        levels = tuple(self.levels[place] for place in places)
+        return Labels(self.name, renumbered[self.codes], levels, self.notes)
+
+    def with_first(self, first: int) -> "Labels":
+        return self.with_levels(sorted(range(len(self.levels)), key=lambda at: at != first))
+
+    def sides(self, chosen: int) -> tuple[str, str]:
+        """A name for all the other levels together, and then the chosen one."""
+        name = self.levels[chosen]
+        return self.levels[1 - chosen] if len(self.levels) == 2 else f"not {name}", name
 
     def holds(self, inner: "Labels") -> bool:
         """Whether each level of `inner` lies within one of these."""
@@ -65,16 +96,60 @@ class Labels:
         return level_position(self.levels, level, option)
 
 
-def level_position(levels: Sequence[str], level: object, option: str) -> int:
+def find_level(levels: Sequence[str], level: object) -> int | None:
+    """Where a level stands, in any spelling that is unambiguous."""
     text = as_text(level)
     if text in levels:
         return levels.index(text)
     mark: DecimalMark = "," if shown_marks(levels) == [","] else "."
     wanted = _key(text, "," if shown_marks([text]) == [","] else ".")
     matches = [i for i, known in enumerate(levels) if _key(known, mark) == wanted]
-    if len(matches) != 1:
-        raise HandfulError(f'`{option}` is "{text}", which is not one of {listing(levels)}.')
-    return matches[0]
+    return matches[0] if len(matches) == 1 else None
+
+
+def level_position(levels: Sequence[str], level: object, option: str) -> int:
+    if (place := find_level(levels, level)) is None:
+        raise HandfulError(
+            f'`{option}` is "{as_text(level)}", which is not one of {listing(levels)}.'
+        )
+    return place
+
+
+def control_position(levels: Sequence[str], control: object) -> int | None:
+    return None if control is None else level_position(levels, control, "control")
+
+
+def find_control(factor: Labels, control: object) -> int | None:
+    """Among several factors, a level may be written with its column, as "dose=0"."""
+    place = find_level(factor.levels, control)
+    bare = str(control).removeprefix(f"{factor.name}=")
+    return find_level(factor.levels, bare) if place is None else place
+
+
+def combination_codes(factors: Sequence[Labels]) -> Integers:
+    """Numbers the combinations that occur, in the order of the first factor, then the second."""
+    cells: Integers = np.zeros(len(factors[0].codes), np.int64)
+    for found in factors:
+        cells = np.unique(cells * (len(found.levels) + 1) + found.codes + 1, return_inverse=True)[1]
+    return cells
+
+
+def combinations_of(factors: Sequence[Labels]) -> int:
+    """How many combinations occur."""
+    return int(combination_codes(factors).max(initial=-1)) + 1
+
+
+def crossed(name: str, factors: Sequence[Labels], joiner: str) -> Labels:
+    """A level for each combination that occurs."""
+    codes = combination_codes(factors)
+    first = np.unique(codes, return_index=True)[1]
+    parts = zip(*(factor.take(first).cells for factor in factors), strict=True)
+    return Labels(name, codes, tuple(map(joiner.join, parts)))
+
+
+def refuse_twice(names: Sequence[str], problem: str = "is named twice.") -> None:
+    if len(set(names)) < len(names):
+        raise HandfulError(f'"{max(names, key=names.count)}" {problem}')
 
 
 def listing(names: Sequence[object], most: int = 12) -> str:
@@ -162,7 +237,7 @@ def _case_matters(key: str, spellings: list[str]) -> bool:
 
 def _likely_slips(labels: Labels) -> tuple[str, ...]:
     """Notes for a label seen once that is nearly a common one, as "placebo." or "plcaebo" is."""
-    sizes = np.bincount(labels.codes + 1, minlength=len(labels.levels) + 1)[1:].tolist()
+    sizes = labels.sizes.tolist()
     if 1 not in sizes or len(sizes) > 100:
         return ()
     from difflib import get_close_matches

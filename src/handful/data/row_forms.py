@@ -29,18 +29,18 @@ class RowForm(ABC):
         return -1
 
     @abstractmethod
-    def names(self) -> list[Any]: ...
+    def columns(self) -> dict[Any, Any]:
+        """Each column as a NumPy array, by name."""
 
-    @abstractmethod
     def arrays(self) -> list[Any]:
-        """Each column as a NumPy array."""
+        return list(self.columns().values())
 
     @abstractmethod
     def take(self, rows: Integers) -> Self: ...
 
     def as_arrays(self) -> "RowForm":
         """The same data in NumPy's terms alone."""
-        return DictForm(dict(zip(self.names(), self.arrays(), strict=True)))
+        return DictForm(self.columns())
 
     def without(self, column: int) -> "RowForm | None":
         """The data less one column; None if columns are known only by position."""
@@ -48,8 +48,8 @@ class RowForm(ABC):
 
     def stacked(self, pick: Sequence[Integers]) -> Any:
         """Every resample at once, as arrays with a leading axis."""
-        columns = zip(self.names(), self.arrays(), pick, strict=True)
-        return {name: values.take(rows) for name, values, rows in columns}
+        columns = zip(self.columns().items(), pick, strict=True)
+        return {name: values.take(rows) for (name, values), rows in columns}
 
     @abstractmethod
     def separate(self, pick: Sequence[Integers]) -> Iterable[Any]:
@@ -63,11 +63,8 @@ class ArrayForm(RowForm):
     def axis(self) -> int:
         return -int(self.data.ndim)
 
-    def names(self) -> list[Any]:
-        return ["values"] if self.data.ndim == 1 else list(range(self.data.shape[1]))
-
-    def arrays(self) -> list[Any]:
-        return [self.data] if self.data.ndim == 1 else list(self.data.T)
+    def columns(self) -> dict[Any, Any]:
+        return {"values": self.data} if self.data.ndim == 1 else dict(enumerate(self.data.T))
 
     def take(self, rows: Integers) -> Self:
         return type(self)(self.data[rows])
@@ -89,36 +86,30 @@ class DictForm(RowForm):
     def length(self) -> int:
         return len(self.arrays()[0])
 
-    def names(self) -> list[Any]:
-        return list(self.data)
-
-    def arrays(self) -> list[Any]:
-        return list(self.data.values())
+    def columns(self) -> dict[Any, Any]:
+        return dict(self.data)
 
     def take(self, rows: Integers) -> Self:
         return type(self)({name: values[rows] for name, values in self.data.items()})
 
     def without(self, column: int) -> RowForm:
-        gone = self.names()[column]
+        gone = list(self.data)[column]
         return DictForm({name: values for name, values in self.data.items() if name != gone})
 
     def separate(self, pick: Sequence[Integers]) -> Iterable[Any]:
-        names, lines = self.names(), zip(*self.stacked(pick).values(), strict=True)
+        names, lines = list(self.data), zip(*self.stacked(pick).values(), strict=True)
         return (dict(zip(names, line)) for line in lines)  # noqa: B905 (strict is slower)
 
 
 class PandasForm(RowForm):
-    def names(self) -> list[Any]:
-        return list(self.data.columns)
-
-    def arrays(self) -> list[Any]:
-        return [_array(column) for _, column in self.data.items()]
+    def columns(self) -> dict[Any, Any]:
+        return {name: _array(column) for name, column in self.data.items()}
 
     def take(self, rows: Integers) -> Self:
         return type(self)(self.data.take(rows).reset_index(drop=True))
 
     def without(self, column: int) -> RowForm:
-        return PandasForm(self.data.drop(columns=self.names()[column]))
+        return PandasForm(self.data.drop(columns=self.data.columns[column]))
 
     def separate(self, pick: Sequence[Integers]) -> Iterable[Any]:
         # Slicing one long frame is several times quicker than building many short ones.
@@ -128,11 +119,8 @@ class PandasForm(RowForm):
 
 
 class SeriesForm(RowForm):
-    def names(self) -> list[Any]:
-        return ["values" if self.data.name is None else self.data.name]
-
-    def arrays(self) -> list[Any]:
-        return [_array(self.data)]
+    def columns(self) -> dict[Any, Any]:
+        return {"values" if self.data.name is None else self.data.name: _array(self.data)}
 
     def take(self, rows: Integers) -> Self:
         return type(self)(self.data.take(rows))
@@ -145,17 +133,14 @@ class SeriesForm(RowForm):
 
 
 class PolarsForm(RowForm):
-    def names(self) -> list[Any]:
-        return list(self.data.columns)
-
-    def arrays(self) -> list[Any]:
-        return [column.to_numpy() for column in self.data.get_columns()]
+    def columns(self) -> dict[Any, Any]:
+        return {column.name: column.to_numpy() for column in self.data.get_columns()}
 
     def take(self, rows: Integers) -> Self:
         return type(self)(self.data[rows])
 
     def without(self, column: int) -> RowForm:
-        return PolarsForm(self.data.drop(self.names()[column]))
+        return PolarsForm(self.data.drop(self.data.columns[column]))
 
     def separate(self, pick: Sequence[Integers]) -> Iterable[Any]:
         columns = zip(self.data.get_columns(), pick, strict=True)

@@ -1,6 +1,6 @@
 """One answer for each level of a column."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -13,8 +13,7 @@ from handful.core.result import Result
 from handful.core.results import Results
 from handful.core.types import Floats, Missing
 from handful.data.exclusions import complete_rows
-from handful.data.expression import column_name
-from handful.data.labels import listing
+from handful.data.labels import crossed, listing
 from handful.data.table import Table
 from handful.numerics.adjustment import FOR_ANY_PVALUES, UNADJUSTED
 
@@ -66,21 +65,22 @@ class ByLevel(Results):
 def by_level(
     answer: Callable[[Table], Any], table: Table, by: Sequence[str], adjust: str, missing: Missing
 ) -> ByLevel:
-    labels = [table.labels(column_name(name, table)) for name in by]
+    labels = [table.labels(name) for name in by]
     keep, exclusions = complete_rows(table, labels, missing, study=None)
-    names = [found.name for found in labels]
-    rest = replace(table, columns=tuple(c for c in table.columns if c.name not in names))
+    subject = " and ".join(by)
+    levels = crossed(subject, [found.take(keep) for found in labels], ", ")
+    if len(levels.levels) > MAX_LEVELS:
+        raise HandfulError(f"`by` has {len(levels.levels):,} levels; the limit is {MAX_LEVELS:,}.")
+    rest, kept = table.without(by), np.flatnonzero(keep)
     answers, reasons = {}, {}
-    for codes, rows in _members(np.array([found.codes for found in labels]), keep):
-        level = ", ".join(found.levels[code] for found, code in zip(labels, codes, strict=True))
+    for level, rows in zip(levels.levels, levels.members(), strict=True):
         try:
-            answers[level] = answer(rest.take(rows))
+            answers[level] = answer(rest.take(kept[rows]))
         except HandfulError as error:
             if error.remedies or error.cell:  # a fault in the data, which the user must settle
                 raise
             reasons[level] = str(error)
             answers[level] = Result(title=level, notes=(Note(f"No answer. {error}", NO_ANSWER),))
-    subject = " and ".join(names)
     if len(reasons) == len(answers):
         level, reason = next(iter(reasons.items()))
         raise HandfulError(f'No level of "{subject}" has an answer. For "{level}": {reason}')
@@ -98,16 +98,6 @@ def by_level(
         unanswered=reasons,
         dropped_rows=exclusions.dropped_rows,
     )
-
-
-def _members(codes: Any, keep: Any) -> Iterator[tuple[list[int], Any]]:
-    """Each combination of codes with its rows, from one sort."""
-    rows = np.flatnonzero(keep)
-    rows = rows[np.lexsort(codes[::-1, rows])]
-    starts = np.flatnonzero(np.diff(codes[:, rows]).any(axis=0)) + 1
-    if len(starts) >= MAX_LEVELS:
-        raise HandfulError(f"`by` has {len(starts) + 1:,} levels; the limit is {MAX_LEVELS:,}.")
-    return ((codes[:, own[0]].tolist(), own) for own in np.split(rows, starts))
 
 
 def tests_in(answer: object) -> Mapping[str, Result]:

@@ -1,9 +1,8 @@
 """The rows that meet a condition such as `dose > 0 and sex == 'F'`."""
 
-import operator
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import numpy as np
@@ -27,13 +26,7 @@ from handful.data.formula import (
 from handful.data.reading.cells import looks_numeric
 from handful.data.table import Table
 
-_TESTS: dict[str, Callable[[Any, Any], Any]] = dict(
-    zip(
-        COMPARISONS,
-        (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge),
-        strict=True,
-    )
-)
+_TESTS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # With "unknown" between false and true, `and` is the least and `or` the greatest (Kleene's logic).
 _UNKNOWN = 0.5
@@ -78,8 +71,7 @@ def _truth(node: Node, table: Table) -> Floats:
         found: Floats = np.max([_compared("==", arguments[0], i, table) for i in items], axis=0)
         return found if name == "in" else 1 - found
     if name in COMPARISONS:  # perhaps a chain, as in 0 < dose <= 10
-        chain = operands(node, *COMPARISONS)
-        links = pairwise(chain)
+        links = pairwise(operands(node, *COMPARISONS))
         return np.asarray(np.min([_compared(s, a, b, table) for (_, a), (s, b) in links], axis=0))
     if name in ("missing", "is.na") and len(arguments) == 1:
         column = table.column(spelling(arguments[0]))
@@ -106,9 +98,7 @@ def _flag(node: Node, table: Table) -> Floats:
 
 def _items(node: Node) -> list[Node]:
     """The values of `(1, 2)`, `[1, 2]` or R's `c(1, 2)`."""
-    listed = (
-        node.arguments if isinstance(node, Operation) and node.name in (BRACKETS, "c") else [node]
-    )
+    listed = node.arguments if is_operation(node, BRACKETS, "c") else [node]
     return [item for part in listed for _, item in operands(part, ",")]
 
 

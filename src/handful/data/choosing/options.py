@@ -15,7 +15,8 @@ from handful.data.choosing.by_level import by_level
 from handful.data.choosing.condition import rows_where
 from handful.data.choosing.counts import one_row_per_case
 from handful.data.choosing.ordering import in_stated_order
-from handful.data.expression import column_name, named_in
+from handful.data.column import Column
+from handful.data.expression import named_column, named_in
 from handful.data.reading.options import READ_HELP, ReadOptions
 from handful.data.table import Table, as_table, is_file
 from handful.numerics.adjustment import FOR_ANY_PVALUES
@@ -69,15 +70,15 @@ def with_data_options(
                 raise TypeError(f"{verb.__name__}() got an unexpected keyword argument {name!r}")
             check_choice("missing", options.get("missing", "drop"), get_args(Missing))
             arguments, options = _with_data_named(arguments, options)
-            given = {name: options.pop(name) for name in added if name in options}
             given = {
                 name: value
-                for name, value in given.items()
-                if value is not None and (value is not False or name in READ_HELP)
+                for name in added
+                if (value := options.pop(name, None)) is not None
+                and (value is not False or name in READ_HELP)
             }
-            return (
-                _run(verb, own, arguments, options, given) if given else verb(*arguments, **options)
-            )
+            if not given:
+                return verb(*arguments, **options)
+            return _run(verb, own, arguments, options, given)
 
         return with_shared_help(add_keywords(choosing, shown, _MEANINGS))
 
@@ -120,7 +121,8 @@ def _run(
     table = _chosen(data, given, texts, missing)
     if "by" not in given:
         return verb(*arguments, **options | {"data": table})
-    by = _columns_by(given["by"], table, texts)
+    names = given["by"] if isinstance(given["by"], list | tuple) and given["by"] else [given["by"]]
+    by = list(dict.fromkeys(c.name for c in _outside_formula("by", names, table, texts)))
     adjust = given.get("adjust") or _adjustment_across(own, options)
     check_choice("adjust", adjust, tuple(FOR_ANY_PVALUES))
     return by_level(
@@ -177,24 +179,16 @@ def _chosen(data: Any, given: Mapping[str, Any], texts: Sequence[str], missing: 
     if "where" in given:
         table = rows_where(table, given["where"], missing)
     if "count" in given:
-        _refuse_in_formula("count", [given["count"]], table, texts)
-        table = one_row_per_case(table, given["count"])
+        [counts] = _outside_formula("count", [given["count"]], table, texts)
+        table = one_row_per_case(table, counts)
     return table
 
 
-def _columns_by(by: object, table: Table, texts: Sequence[str]) -> list[str]:
-    names: list[Any] = list(by) if isinstance(by, list | tuple) else [by]
-    _refuse_in_formula("by", names or [None], table, texts)
-    return list(dict.fromkeys(names))
-
-
-def _refuse_in_formula(option: str, names: list[Any], table: Table, texts: Sequence[str]) -> None:
+def _outside_formula(
+    option: str, names: Sequence[object], table: Table, texts: Sequence[str]
+) -> list[Column]:
     used = {name for text in texts for name in named_in(text, table)}
-    for name in names:
-        if not isinstance(name, str):
-            raise HandfulError(f"`{option}` must be the name of a column of `data`.")
-        if column_name(name, table) in used:
-            raise HandfulError(f'`{option}` is "{name}", which the formula already uses.')
+    return [named_column(option, name, table, used) for name in names]
 
 
 def _adjustment_across(own: inspect.Signature, options: dict[str, Any]) -> str:

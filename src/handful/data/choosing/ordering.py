@@ -9,7 +9,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.data.column import Column
 from handful.data.expression import Variable, named_in, split_formula
-from handful.data.labels import Labels, level_position, listing
+from handful.data.labels import Labels, find_level, level_position, listing
 from handful.data.reading.arrays import Unordered
 from handful.data.reading.cells import as_text, looks_numeric
 from handful.data.table import Table
@@ -28,8 +28,7 @@ def in_stated_order(table: Table, order: object, texts: Sequence[str]) -> Table:
             names = tuple(table.column(word).name for word in _split(words, table.names))
             return replace(table, sample_order=names)
         stated = [(column, words) for column in columns or _likeliest(table, words, texts)]
-    changed = {column.name: _ordered(column, words) for column, words in stated}
-    return replace(table, columns=tuple(changed.get(c.name, c) for c in table.columns))
+    return table.with_columns(_ordered(column, words) for column, words in stated)
 
 
 def _words(order: object) -> list[str]:
@@ -57,21 +56,14 @@ def _split(words: list[str], known: Sequence[str]) -> list[str]:
 
 def _places(column: Column, words: list[str]) -> list[int | None]:
     """Where each word stands among the column's levels."""
-    places: list[int | None] = []
-    for word in _split(words, column.provisional_labels.levels):
-        try:
-            places.append(level_position(column.provisional_labels.levels, word, "order"))
-        except HandfulError:
-            places.append(None)
-    return places
+    levels = column.provisional_labels.levels
+    return [find_level(levels, word) for word in _split(words, levels)]
 
 
 def _fits(column: Column, words: list[str]) -> bool:
     """Every word is a level, or every level is listed, as a scale with an unused step would be."""
-    places = _places(column, words)
-    return None not in places or 1 < len(column.provisional_labels.levels) == len(
-        set(places) - {None}
-    )
+    places, count = set(_places(column, words)), len(column.provisional_labels.levels)
+    return None not in places or 1 < count == len(places) - 1
 
 
 def _candidates(table: Table, texts: Sequence[str]) -> list[Column]:

@@ -1,24 +1,18 @@
 """From long-form measurements and the options that describe a study, to its design."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 
-from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Floats, Integers, Missing
-from handful.data.designs import Blocks, Groups, Pairs, Replicates
-from handful.data.exclusions import complete_entries
+from handful.data.designs import Blocks, Groups, Pairs, Replicates, contrasts
 from handful.data.expression import Variable
-from handful.data.labels import Labels, level_position, listing
+from handful.data.labels import Labels, combinations_of, control_position, listing
 from handful.data.measuring import pairing
 from handful.data.measuring.stack import Stack
 from handful.data.structure.codes import refuse_measured_block
-from handful.data.structure.rows import combinations_of
-
-MAX_GROUPS = 100
 
 
 @dataclass(frozen=True)
@@ -29,93 +23,71 @@ class _Cases:
     groups: Labels
     links: Labels | None
     """The pair or block of each case."""
-    names: Any
     rows: Integers
-    noun: str = "row"
+    units: Labels | None = None
 
 
 def arrange(
     stack: Stack,
-    *,
+    control: object,
+    missing: Missing,
     pairs: Labels | None = None,
     blocks: Labels | None = None,
     units: Labels | None = None,
-    control: object = None,
-    missing: Missing = "drop",
 ) -> Groups:
-    links = pairs or blocks
-    labelled = [labels for labels in (stack.groups, links, units) if labels is not None]
-    by_pair = pairs is not None and len(stack.groups.levels) == 2 and units is None
-    keep, exclusions = _usable(stack, labelled, missing, values_too=not by_pair)
-    rows = stack.rows[keep]
-    cases = _Cases(
-        stack.values[keep], stack.groups.take(keep), links and links.take(keep), rows, rows
-    )
-    check_groups(stack, cases.groups, np.isnan(cases.values))
-    replicates, paired = None, pairs is not None
-    _check_links(stack, cases, paired, averaged=units is not None)
+    links, paired = pairs or blocks, pairs is not None
+    # A pair that lacks a value is left out later, as a whole.
+    by_pair = paired and len(stack.groups.levels) == 2 and units is None
+    needed: list[Variable | Labels] = [stack.groups, *filter(None, (links, units))]
+    keep, exclusions = stack.complete(needed if by_pair else [stack.measured, *needed], missing)
+    groups = stack.groups.take(keep)
+    cases = _Cases(stack.values[keep], groups, links and links.take(keep), stack.rows[keep])
+    check_groups(stack, groups.take(~np.isnan(cases.values)).levels, len(groups.codes))
+    replicates = None
     if units is not None:
         units = units.take(keep)
-        replicates = Replicates(cases.values, cases.groups.codes, units.codes)
+        replicates = Replicates(cases.values, groups.codes, units.codes)
         cases, crossed = _average(cases, units, stack.table.independent)
         paired = paired or crossed
-    labels = cases.groups.levels
-    baseline = None if control is None else level_position(labels, control, "control")
-    stated = bool(stack.table.sample_order)
+    elif cases.links is not None and not paired:
+        refuse_measured_block(stack.table, cases.links)
+    elif cases.links is not None and not stack.table.independent:
+        pairing.refuse_repeats(cases.links, groups, ~np.isnan(cases.values))
     if stack.scale:
         coding = ", ".join(f"{label} = {place}" for place, label in enumerate(stack.scale, 1))
-        exclusions += Exclusions(0, (f"The labels are shown by their order: {coding}.",))
-    shared: dict[str, Any] = {
-        "scale": stack.scale,
-        "outcome": stack.outcome,
-        "labels": labels,
-        "factor": None if stack.wide else stack.groups.name,
-        "contrasts": contrasts(len(labels), baseline, later_first=not stack.wide or stated),
-        "control": baseline,
-        "replicates": replicates,
-    }
-    if paired and len(labels) == 2:
-        return _pairs(cases, exclusions, missing, shared)
-    order = np.argsort(cases.groups.codes, kind="stable")
-    members = np.split(order, np.cumsum(np.bincount(cases.groups.codes))[:-1])
-    shared |= {
-        "samples": tuple(cases.values[member] for member in members),
-        "cases": tuple(cases.names[member].tolist() for member in members),
-        "case_noun": cases.noun,
-        "exclusions": exclusions,
-    }
+        exclusions = exclusions.noting(f"The labels are shown by their order: {coding}.")
+    baseline = control_position(groups.levels, control)
+    members = cases.groups.members()
+    names = cases.rows if cases.units is None else np.array(cases.units.cells, object)
+    design = Groups(
+        outcome=stack.outcome,
+        labels=groups.levels,
+        factor=None if stack.wide else groups.name,
+        contrasts=contrasts(len(groups.levels), baseline, stack.later_first),
+        control=baseline,
+        samples=tuple(cases.values[member] for member in members),
+        cases=tuple(names[member].tolist() for member in members),
+        case_noun="row" if units is None else units.name,
+        exclusions=exclusions,
+        replicates=replicates,
+        scale=stack.scale,
+    )
     if (links := cases.links) is None:
-        return Groups(**shared)
-    codes = tuple(links.codes[member] for member in members)
+        return design
+    if paired and len(groups.levels) == 2:
+        return _pairs(design, cases, links, missing)
     return Blocks(
-        blocks=codes, block_labels=links.levels, block_name=links.name, repeated=paired, **shared
+        **vars(design),
+        blocks=tuple(links.codes[member] for member in members),
+        block_labels=links.levels,
+        block_name=links.name,
+        repeated=paired,
     )
 
 
-def contrasts(count: int, control: int | None, later_first: bool) -> tuple[tuple[int, int], ...]:
-    """A formula compares later levels with earlier ones, as a regression does; samples, x - y."""
-    if count > MAX_GROUPS:
-        raise HandfulError(f"There are {count:,} groups; the limit is {MAX_GROUPS}.")
-    if control is not None:
-        return tuple((group, control) for group in range(count) if group != control)
-    return tuple((j, i) if later_first else (i, j) for i, j in combinations(range(count), 2))
-
-
-def _usable(
-    stack: Stack, labelled: list[Labels], missing: Missing, values_too: bool
-) -> tuple[Booleans, Exclusions]:
-    blank = np.isnan(stack.values)
-    name = stack.groups.levels[stack.groups.codes[blank.argmax()]] if stack.wide else stack.outcome
-    variables: list[Variable | Labels] = [
-        *([Variable(name, stack.values)] if values_too else []),
-        *labelled,
-    ]
-    noun = "missing value" if stack.wide else "row"
-    return complete_entries(stack.table, stack.positions, variables, missing, noun)
-
-
-def check_groups(stack: Stack, groups: Labels, blank: Booleans) -> None:
-    filled = groups.take(~blank).levels
+def check_groups(stack: Stack, filled: Sequence[str], count: int) -> None:
+    """`filled` are the groups that have values, among the `count` entries in use."""
+    groups = stack.groups
     emptied = [level for level in stack.groups.levels if level not in set(filled)]
     # Carrying on without a whole group would answer a question that was not asked.
     if emptied and (stack.wide or len(filled) < 2):
@@ -126,26 +98,16 @@ def check_groups(stack: Stack, groups: Labels, blank: Booleans) -> None:
             f'"{groups.name}" has {found}, and a comparison needs two groups. '
             + " ".join(groups.notes or ["For one sample, use `estimate`."])
         )
-    if not stack.wide and len(filled) == len(groups.codes) < np.isfinite(stack.values).sum() / 1.5:
+    if not stack.wide and len(filled) == count < np.isfinite(stack.values).sum() / 1.5:
         raise HandfulError(
             f'"{groups.name}" names each group once and is blank in most other rows. '
             "Fill each label down, so that every row has its own."
         )
-    if not stack.wide and len(filled) == len(groups.codes) > 2:
+    if not stack.wide and len(filled) == count > 2:
         raise HandfulError(
             f'Every row has its own "{groups.name}", so that column forms no groups. '
             "To relate two measurements, use `correlate` or `fit`."
         )
-
-
-def _check_links(stack: Stack, cases: _Cases, paired: bool, averaged: bool) -> None:
-    links, groups = cases.links, cases.groups
-    if links is None or averaged or stack.table.independent:
-        return
-    if paired:
-        pairing.refuse_repeats(links, groups, ~np.isnan(cases.values))
-    else:
-        refuse_measured_block(stack.table, links)
 
 
 def means_by(keys: list[Integers], values: Floats) -> tuple[Integers, Floats]:
@@ -168,19 +130,16 @@ def _average(cases: _Cases, units: Labels, independent: bool) -> tuple[_Cases, b
             f'One "{units.name}" occurs under several values of "{links.name}". If those are '
             "different units, give each a label of its own; if not, leave out `pair` or `block`."
         )
-    crossed = len(first) > len(units.levels)
     if links is None and not independent:
         refuse_shared_units(units, cases.rows[first])
-    crossed = crossed and links is not None
-    names = np.array(units.levels, object)[units.codes]
-    links = units if crossed else links
-    return _Cases(means, groups, links, names, cases.rows[first], units.name), crossed
+    crossed = links is not None and len(first) > len(units.levels)
+    return _Cases(means, groups, units if crossed else links, cases.rows[first], units), crossed
 
 
 def refuse_shared_units(units: Labels, rows: Integers) -> None:
     """Stop if a unit is left with several cases once its replicates are averaged."""
     if len(units.codes) > len(units.levels):
-        code = np.bincount(units.codes).argmax()
+        code = units.sizes.argmax()
         raise HandfulError(
             f'{units.name} "{units.levels[code]}" occurs in several groups. If it is the same '
             f"{units.name} in each, add `paired`; if the labels were reused, `independent=True`.",
@@ -192,18 +151,35 @@ def refuse_shared_units(units: Labels, rows: Integers) -> None:
         )
 
 
-def _pairs(
-    cases: _Cases, exclusions: Exclusions, missing: Missing, shared: dict[str, Any]
-) -> Pairs:
-    ids = cases.links
-    assert ids is not None
-    complete, entries, lost = pairing.match(ids, cases.groups, ~np.isnan(cases.values), missing)
-    left_out = np.setdiff1d(cases.rows, cases.rows[entries]) if lost.dropped else cases.rows[:0]
-    names = [ids.levels[code] for code in complete.tolist()]
-    return Pairs(
+def _pairs(design: Groups, cases: _Cases, ids: Labels, missing: Missing) -> Pairs:
+    entries, lost = pairing.match(ids, cases.groups, ~np.isnan(cases.values), missing)
+    if lost.dropped:
+        rows = np.setdiff1d(cases.rows, cases.rows[entries])
+        lost = replace(lost, dropped_rows=tuple(rows.tolist()))
+    names = ids.take(entries[0]).cells
+    matched = replace(
+        design,
         samples=tuple(cases.values[entries]),
         cases=(names, names),
         case_noun=ids.name,
-        exclusions=exclusions + replace(lost, dropped_rows=tuple(left_out.tolist())),
-        **shared,
+        exclusions=design.exclusions + lost,
     )
+    return Pairs(**vars(matched))
+
+
+def lost_groups(groups: Labels, kept: Collection[str]) -> list[str]:
+    """A note for each group that is not among those `kept`."""
+    lost = (level for level in groups.levels if level not in kept)
+    return [f'"{level}" has no usable rows, so it is not compared.' for level in lost]
+
+
+def compared_groups(groups: Labels | None, keep: Booleans, outcome: str) -> Labels:
+    """For a verb that takes one group or several: those in the rows kept, or all rows as one."""
+    if groups is None:
+        return Labels.constant(outcome, int(keep.sum()))
+    if len((groups := groups.take(keep)).levels) == 1:
+        raise HandfulError(
+            f'"{groups.name}" is "{groups.levels[0]}" in every row, so there is nothing to '
+            f'compare. For one group, write "{outcome}" alone.'
+        )
+    return groups

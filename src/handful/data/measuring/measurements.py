@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,108 +19,103 @@ from handful.data.designs import (
     Replicates,
     Summaries,
     Summary,
+    contrasts,
     summary_of,
 )
-from handful.data.exclusions import INDEPENDENT_ROWS, check_structure, complete_rows
-from handful.data.expression import Variable, column_name, split_formula, tree_of, variable
+from handful.data.exclusions import INDEPENDENT_ROWS, complete_rows
+from handful.data.expression import named_labels, split_formula, tree_of, variable
 from handful.data.formula import Operation
-from handful.data.labels import Labels, level_position, listing
+from handful.data.labels import control_position, level_position, listing
 from handful.data.measuring import pairing
-from handful.data.measuring.grouping import arrange, contrasts, means_by
-from handful.data.measuring.stack import (
-    Stack,
-    index_labels,
-    stack_arrays,
-    stack_columns,
-    stack_formula,
-)
+from handful.data.measuring.grouping import arrange, lost_groups, means_by
+from handful.data.measuring.stack import Stack, index_labels, stack_columns, stack_formula
 from handful.data.structure.codes import refuse_codes_as_samples, refuse_index_or_summary
 from handful.data.structure.identifiers import has_id_name, is_id
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table, column_of
 
 
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    """What the options of a comparison say about how the data were collected."""
+
+    paired: bool = False
+    pair: str | None = None
+    block: str | None = None
+    unit: str | None = None
+    between: Sequence[str] = ()
+    covariates: Sequence[str] = ()
+    control: object = None
+    missing: Missing = "drop"
+
+    def __post_init__(self) -> None:
+        if not isinstance(paired := self.paired, bool | np.bool_):
+            raise HandfulError(
+                f"`paired` is True or False, not {paired!r:.60}. An id goes in `pair`."
+            )
+
+
 def one_sample(
     x: Any, data: Data, missing: Missing, unit: str | None = None, study: Study = INDEPENDENT_ROWS
 ) -> Groups | Summaries:
     """Values, a `Summary`, or a column or expression of `data`."""
-    if unit is not None and not (isinstance(x, str) and isinstance(unit, str)):
-        raise HandfulError("`unit` names a column, so it needs a column to estimate and `data`.")
-    if isinstance(x, Summary):
-        _refuse_data(data)
-        return Summaries(outcome="value", labels=("x",), summaries=(x,))
     if isinstance(x, str):
-        table = as_table(data)
-        if split_formula(x, table)[1] is not None:
-            raise HandfulError(f'Name one column, not "{x[:200]}". For groups, use `compare`.')
-        measured = variable(x, table)
-        table = replace(table, row_numbers=table.row_numbers[: len(measured.values)])
-    else:
-        _refuse_data(data)
-        column = _columns([x])[0]
-        table = Table((column,), column.row_numbers, totals_allowed=True)
-        measured = variable(column.name, table)
+        return _from_column(x, as_table(data), missing, unit, study)
     if unit is not None:
-        return _one_per_unit(measured, table.labels(column_name(unit, table)), table, missing)
-    keep, exclusions = complete_rows(
-        table, [measured], missing, study if isinstance(x, str) else None
-    )
-    rows = table.row_numbers if keep.all() else table.rows[keep].tolist()
-    name, values = measured.name, measured.values[keep]
-    return Groups(
-        outcome=name, labels=(name,), samples=(values,), cases=(rows,), exclusions=exclusions
-    )
+        raise HandfulError("`unit` names a column, so it needs a column to estimate and `data`.")
+    refuse_data(data)
+    if isinstance(x, Summary):
+        return Summaries(outcome="value", labels=("x",), summaries=(x,))
+    [column] = _columns([x])
+    return _from_column(column.name, Table.of(column), missing, None, None)
 
 
-def _one_per_unit(measured: Variable, units: Labels, table: Table, missing: Missing) -> Groups:
-    keep, exclusions = complete_rows(
-        table, [measured, units], missing, Study(subjects=[units.name], options=("count",))
+def _from_column(
+    text: str, table: Table, missing: Missing, unit: str | None, study: Study | None
+) -> Groups:
+    if split_formula(text, table)[1] is not None:
+        raise HandfulError(f'Name one column, not "{text[:200]}". For groups, use `compare`.')
+    measured = variable(text, table)
+    table = replace(table, row_numbers=table.row_numbers[: len(measured.values)])
+    if units := named_labels("unit", unit, table):
+        study = Study(subjects=[units.name], options=("count",))
+    keep, exclusions = complete_rows(table, [measured, units], missing, study)
+    name, values, cases = measured.name, measured.values[keep], table.cases(keep)
+    design = Groups(
+        outcome=name, labels=(name,), samples=(values,), cases=(cases,), exclusions=exclusions
     )
-    name, units = measured.name, units.take(keep)
-    _, means = means_by([units.codes], measured.values[keep])
-    return Groups(
-        outcome=name,
-        labels=(name,),
-        samples=(means,),
+    if units is None:
+        return design
+    units = units.take(keep)
+    return replace(
+        design,
+        samples=(means_by([units.codes], values)[1],),
         cases=(units.levels,),
         case_noun=units.name,
-        exclusions=exclusions,
-        replicates=Replicates(measured.values[keep], np.zeros_like(units.codes), units.codes),
+        replicates=Replicates(values, np.zeros_like(units.codes), units.codes),
     )
 
 
-def comparison(
-    samples: Sequence[Any],
-    data: Data,
-    *,
-    paired: bool = False,
-    pair: str | None = None,
-    block: str | None = None,
-    unit: str | None = None,
-    control: object = None,
-    missing: Missing = "drop",
-) -> Groups | Summaries:
+def comparison(samples: Sequence[Any], data: Data, declared: Declared) -> Groups | Summaries:
     """Two or more samples, given as values, summaries, columns of `data`, or a formula."""
-    pairing.check_paired_option(paired)
-    if block is not None and (paired or pair is not None):
+    links = [name for name in ("pair", "block", "unit") if getattr(declared, name) is not None]
+    if "block" in links and (declared.paired or "pair" in links):
         raise HandfulError("Give pairs or `block`, not both: each pair is already a block.")
     samples, data = table_among(samples, data)
     if any(isinstance(sample, str) for sample in samples) or (not samples and data is not None):
-        linked = paired or any(name is not None for name in (pair, block, unit))
-        stack = stack_of(samples, data, padded=not linked and missing == "drop")
-        return _from_table(stack, paired, pair, block, unit, control, missing)
-    _refuse_data(data)
-    for option, name in (("pair", pair), ("block", block), ("unit", unit)):
-        if name is not None:
-            raise HandfulError(f"`{option}` names a column, so it needs a formula and `data`.")
+        padded = not (links or declared.paired) and declared.missing == "drop"
+        return _from_table(stack_of(samples, as_table(data), padded), declared)
+    refuse_data(data)
+    if links:
+        raise HandfulError(f"`{links[0]}` names a column, so it needs a formula and `data`.")
     if len(samples) < 2:
         raise HandfulError(
             'Give two or more samples, or a formula such as "outcome ~ group" with `data`. '
             "For one sample, use `estimate`."
         )
     if any(isinstance(sample, Summary) for sample in samples):
-        return _from_summaries(samples, paired, control, missing)
-    return _from_arrays(samples, paired, control, missing)
+        return _from_summaries(samples, declared)
+    return _from_arrays(samples, declared)
 
 
 def table_among(samples: Sequence[Any], data: Data) -> tuple[Sequence[Any], Data]:
@@ -133,7 +128,7 @@ def as_columns(samples: Sequence[Any], names: Sequence[str]) -> dict[str, Any]:
     """Samples of the same cases as `data`, under their own names if these tell them apart."""
     columns = _columns(samples, names)
     if index_labels(samples) is None:
-        pairing.check_equal_sizes(tuple(c.name for c in columns), [len(c.cells) for c in columns])
+        pairing.check_equal_sizes([c.name for c in columns], [len(c.cells) for c in columns])
         samples = [s.reset_index(drop=True) if hasattr(s, "iloc") else s for s in samples]
     return {column.name: sample for column, sample in zip(columns, samples, strict=True)}
 
@@ -163,13 +158,12 @@ def _is_table(sample: object) -> bool:
     return isinstance(sample, Mapping) or hasattr(type(sample), "columns")
 
 
-def _refuse_data(data: Data) -> None:
+def refuse_data(data: Data) -> None:
     if data is not None:
         raise HandfulError("With `data`, name its columns; with values, leave `data` out.")
 
 
-def stack_of(texts: Sequence[Any], data: Data, padded: bool) -> Stack:
-    table = as_table(data)
+def stack_of(texts: Sequence[Any], table: Table, padded: bool) -> Stack:
     if not all(isinstance(text, str) for text in texts):
         raise HandfulError("Give every sample as a column's name, or every one as values.")
     if len(texts) == 1:
@@ -194,8 +188,9 @@ def stack_of(texts: Sequence[Any], data: Data, padded: bool) -> Stack:
 
 def _measurements(table: Table) -> list[str]:
     """With no columns named, all but the ids, if they hold numbers."""
-    ids = [c for c in table.columns if is_id(c) or (c.kind == "label" and has_id_name(c.name))]
-    others = [column for column in table.columns if not any(column is found for found in ids)]
+    others = [
+        c for c in table.columns if not (is_id(c) or (c.kind == "label" and has_id_name(c.name)))
+    ]
     usable = len(others) > 1 and all(column.kind == "number" for column in others)
     if usable and len(others) > 2 and not table.independent:
         refuse_index_or_summary(others)
@@ -207,60 +202,27 @@ def _in_order(texts: Sequence[str], table: Table) -> list[str]:
     by_name = {column.name if (column := table.find(text)) else text: text for text in texts}
     for name in order:
         level_position(list(by_name), name, "order")
-    return [
-        *(by_name[name] for name in order),
-        *(t for t in texts if t not in map(by_name.get, order)),
-    ]
+    first = [by_name[name] for name in order]
+    return [*first, *(text for text in texts if text not in first)]
 
 
-def _from_table(
-    stack: Stack,
-    paired: bool,
-    pair: str | None,
-    block: str | None,
-    unit: str | None,
-    control: object,
-    missing: Missing,
-) -> Groups:
-    pairs: Labels | None = None
+def _from_table(stack: Stack, declared: Declared) -> Groups:
+    units, pairs = stack.labels(declared.unit, "unit"), stack.labels(declared.pair, "pair")
     notes: tuple[str, ...] = ()
-    units = None if unit is None else stack.labels(unit, "unit")
-    if pair is not None:
-        pairs = stack.labels(pair, "pair")
-    elif paired and units is not None:
-        pairs = units
-    elif paired and stack.wide:
-        lengths = [len(c.cells) for name in stack.groups.levels if (c := stack.table.find(name))]
-        if len(lengths) == len(stack.groups.levels):
-            pairing.check_equal_sizes(stack.groups.levels, lengths)
-        pairs = stack.row_labels()
-    elif paired:
-        pairs, notes = pairing.implied_ids(stack)
-    blocks = None if block is None else stack.labels(block, "block")
-    _check_structure(stack, pairs, units, blocks)
-    design = arrange(
-        stack, pairs=pairs, blocks=blocks, units=units, control=control, missing=missing
-    )
-    for level in stack.groups.levels:
-        if level not in design.labels:
-            notes += (f'"{level}" has no usable rows, so it is not compared.',)
-    return replace(design, exclusions=design.exclusions + Exclusions(0, notes)) if notes else design
-
-
-def _check_structure(
-    stack: Stack, pairs: Labels | None, units: Labels | None, blocks: Labels | None
-) -> None:
-    links = [labels.name for labels in (pairs, units, blocks) if labels]
+    if declared.paired and pairs is None:
+        pairs, notes = (units, ()) if units else pairing.implied_ids(stack)
+    blocks = stack.labels(declared.block, "block")
     by_row = stack.wide and pairs is not None and stack.table.find(pairs.name) is None
     study = Study(
         subjects=[labels.name for labels in (None if by_row else pairs, units) if labels],
         block=blocks.name if blocks else None,
         options=("unit", "count") if stack.wide else ("pair", "unit", "count"),
     )
-    keep = np.zeros(len(stack.table), bool)
-    keep[stack.positions[~np.isnan(stack.values) & ~stack.groups.absent]] = True
-    used = [*stack.sources, *(name for name in links if stack.table.find(name))]
-    check_structure(stack.table, keep, used, study)
+    present = ~np.isnan(stack.values) & ~stack.groups.absent
+    stack.check_structure(present, [*filter(None, (pairs, units, blocks))], study)
+    design = arrange(stack, declared.control, declared.missing, pairs, blocks, units)
+    exclusions = design.exclusions.noting(*notes, *lost_groups(stack.groups, design.labels))
+    return replace(design, exclusions=exclusions)
 
 
 def _columns(samples: Sequence[Any], names: Sequence[str] = ()) -> list[Column]:
@@ -280,13 +242,13 @@ def _default_names(count: int) -> tuple[str, ...]:
 
 
 def _naming(labels: tuple[str, ...], control: object) -> dict[str, Any]:
-    baseline = None if control is None else level_position(labels, control, "control")
+    baseline = control_position(labels, control)
     compared = contrasts(len(labels), baseline, later_first=False)
     return {"outcome": "value", "labels": labels, "contrasts": compared, "control": baseline}
 
 
-def _from_arrays(samples: Sequence[Any], paired: bool, control: object, missing: Missing) -> Groups:
-    columns = _columns(samples)
+def _from_arrays(samples: Sequence[Any], declared: Declared) -> Groups:
+    columns, paired, control = _columns(samples), declared.paired, declared.control
     labels = tuple(column.name for column in columns)
     ids = index_labels(samples) if paired else None
     if paired and ids is None:
@@ -298,26 +260,24 @@ def _from_arrays(samples: Sequence[Any], paired: bool, control: object, missing:
         return (Pairs if paired else Groups)(
             samples=values, cases=cases, **_naming(labels, control)
         )
-    stack = stack_arrays(columns)
+    stack = stack_columns(labels, Table.of(*columns), padded=False)
     pairs = (ids or stack.row_labels()) if paired else None
-    return arrange(stack, pairs=pairs, control=control, missing=missing)
+    return arrange(stack, control, declared.missing, pairs)
 
 
-def _from_summaries(
-    samples: Sequence[Any], paired: bool, control: object, missing: Missing
-) -> Summaries:
-    if paired:
+def _from_summaries(samples: Sequence[Any], declared: Declared) -> Summaries:
+    if declared.paired:
         raise HandfulError(
             "Summaries of two samples do not show how their pairs vary. "
             "Give `estimate` a Summary of the differences, with `null` as 0."
         )
-    designs = [one_sample(sample, None, missing) for sample in samples]
+    designs = [one_sample(sample, None, declared.missing) for sample in samples]
     return Summaries(
         summaries=tuple(
             d.summaries[0] if isinstance(d, Summaries) else summary_of(d.x) for d in designs
         ),
         exclusions=sum((design.exclusions for design in designs), Exclusions()),
-        **_naming(_default_names(len(samples)), control),
+        **_naming(_default_names(len(samples)), declared.control),
     )
 
 

@@ -1,12 +1,14 @@
 """Match the values of each pair, by an id wherever there is one."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Integers, Missing
 from handful.data.exclusions import counted, refuse_incomplete
-from handful.data.labels import Labels, listing
+from handful.data.labels import Labels, abridged, listing
 from handful.data.measuring.stack import Stack
 from handful.data.structure.identifiers import is_subject_name
 
@@ -14,7 +16,12 @@ _COLUMNS_SEARCHED = 50
 
 
 def implied_ids(stack: Stack) -> tuple[Labels, tuple[str, ...]]:
-    """What pairs long data when `paired` names no id, and a note that says so."""
+    """What pairs the values when `paired` names no id, and for long data a note that says so."""
+    if stack.wide:
+        lengths = [len(c.cells) for name in stack.groups.levels if (c := stack.table.find(name))]
+        if len(lengths) == len(stack.groups.levels):
+            check_equal_sizes(stack.groups.levels, lengths)
+        return stack.row_labels(), ()
     others = _other_columns(stack)
     named = [name for name in others if is_subject_name(name)]
     found = [ids for name in others if _links_groups(ids := _as_ids(name, stack), stack)]
@@ -45,45 +52,53 @@ def shares_subjects(stack: Stack) -> bool:
 
 def match(
     ids: Labels, groups: Labels, present: Booleans, missing: Missing
-) -> tuple[Integers, Integers, Exclusions]:
-    """The ids of the complete pairs, their entries (a row for each group), and what was dropped."""
-    cells = groups.codes * len(ids.levels) + ids.codes
-    counts = np.bincount(cells[present], minlength=2 * len(ids.levels)).reshape(2, -1)
+) -> tuple[Integers, Exclusions]:
+    """The entries of the complete pairs, with a line for each group, and what was left out."""
     refuse_repeats(ids, groups, present)
-    entries = np.zeros(counts.size, np.int64)
-    entries[cells[present]] = np.flatnonzero(present)
-    complete = counts.all(axis=0)
-    lost = [ids.levels[code] for code in np.flatnonzero(~complete)]
-    if not complete.any():
+    entries, lost = by_subject(ids, groups, present, missing, "pair")
+    if not entries.size:
         raise HandfulError(f"No {ids.name} has a value for both {listing(groups.levels)}.")
-    if lost:
-        refuse_incomplete(f'The pair with {ids.name} "{lost[0]}" is missing a value.', missing)
-    names = ", ".join(lost[:8]) + (", ..." if len(lost) > 8 else "")
-    note = f"Left out {counted(len(lost), 'pair')} with a missing value ({ids.name} {names})."
-    exclusions = Exclusions(len(lost), (note,)) if lost else Exclusions()
-    return np.flatnonzero(complete), entries.reshape(2, -1)[:, complete], exclusions
+    return entries, lost
+
+
+def by_subject(
+    ids: Labels, groups: Labels, present: Booleans, missing: Missing, noun: str
+) -> tuple[Integers, Exclusions]:
+    """From long to wide: a line of entries for each group, a column for each id seen in all."""
+    entries = np.full((len(groups.levels), len(ids.levels)), -1)
+    entries[groups.codes[present], ids.codes[present]] = np.flatnonzero(present)
+    complete = (entries >= 0).all(axis=0)
+    if not (lost := [ids.levels[code] for code in np.flatnonzero(~complete)]):
+        return entries, Exclusions()
+    if complete.any():  # if none is, the ids are at fault, which the caller will say
+        lacking = groups.levels[entries[:, complete.argmin()].argmin()]
+        refuse_incomplete(f'{ids.name} "{lost[0]}" is missing a value for "{lacking}".', missing)
+    what = f"{counted(len(lost), noun)} with a missing value ({ids.name} {abridged(lost, 8)})"
+    return entries[:, complete], Exclusions(len(lost), (f"Left out {what}.",))
+
+
+def first_repeat(ids: Labels, groups: Labels, present: Booleans) -> str:
+    """Says which id has several values in one group. Empty if none has."""
+    cells, counts = np.unique(_cells(ids, groups)[present], return_counts=True)
+    for at in np.flatnonzero(counts > 1):
+        group, code = divmod(cells[at], len(ids.levels))
+        subject = f'{ids.name} "{ids.levels[code]}"'
+        return f'{subject} has {counts[at]} values for "{groups.levels[group]}"'
+    return ""
 
 
 def refuse_repeats(ids: Labels, groups: Labels, present: Booleans) -> None:
     """Stop if a pair or subject has several values in one group."""
-    cells, counts = np.unique(
-        (groups.codes * len(ids.levels) + ids.codes)[present], return_counts=True
-    )
-    if counts.max(initial=0) > 1:
-        first = (counts > 1).argmax()
-        group, code = divmod(cells[first], len(ids.levels))
-        averaged = {"unit": ids.name, "pair": ids.name}
+    if repeat := first_repeat(ids, groups, present):
+        name = ids.name
+        as_blocks = {"block": name, "pair": None, "paired": False}
         raise HandfulError(
-            f'{ids.name} "{ids.levels[code]}" has {counts[first]} values for '
-            f'"{groups.levels[group]}", where a pair has one. If these are repeated measurements, '
-            f'give `unit` as "{ids.name}" to average them; if different subjects, give `block`.',
-            cell=Cell(column=ids.name),
+            f"{repeat}, where a pair has one. If these are repeated measurements, "
+            f'give `unit` as "{name}" to average them; if different subjects, give `block`.',
+            cell=Cell(column=name),
             remedies=(
-                Remedy(f"Average the repeats of each {ids.name}", averaged),
-                Remedy(
-                    "They are different subjects",
-                    {"block": ids.name, "pair": None, "paired": False},
-                ),
+                Remedy(f"Average the repeats of each {name}", {"unit": name, "pair": name}),
+                Remedy("They are different subjects", as_blocks),
             ),
         )
 
@@ -100,15 +115,14 @@ def _other_columns(stack: Stack) -> list[str]:
 
 def _links_groups(ids: Labels, stack: Stack) -> bool:
     """Whether no id repeats within a group, and most occur in several."""
-    cells = _cells(ids, stack)
+    cells = _cells(ids, stack.groups)[~(ids.absent | stack.groups.absent)]
     shared = int(np.count_nonzero(np.bincount(cells % max(len(ids.levels), 1)) > 1))
     return len(np.unique(cells)) == len(cells) and 2 * shared > len(ids.levels) > 1
 
 
-def _cells(ids: Labels, stack: Stack) -> Integers:
+def _cells(ids: Labels, groups: Labels) -> Integers:
     """One number for each combination of group and id."""
-    known = ~(ids.absent | stack.groups.absent)
-    return stack.groups.codes[known] * len(ids.levels) + ids.codes[known]
+    return groups.codes * len(ids.levels) + ids.codes
 
 
 def _pairing(ids: Labels) -> bytes:
@@ -118,23 +132,16 @@ def _pairing(ids: Labels) -> bytes:
 
 
 def _row_order(stack: Stack) -> Labels:
-    groups = stack.groups
-    sizes = np.bincount(groups.codes + 1, minlength=len(groups.levels) + 1)
-    if sizes[0]:
-        row = stack.rows[groups.absent][0]
+    groups, sizes = stack.groups, stack.groups.sizes.tolist()
+    for row in stack.rows[groups.absent]:
         raise HandfulError(f'Row {row} has no "{groups.name}", so order cannot pair the rows.')
-    check_equal_sizes(groups.levels, sizes[1:].tolist())
+    check_equal_sizes(groups.levels, sizes)
     codes = np.empty(len(groups.codes), np.int64)
-    codes[np.argsort(groups.codes, kind="stable")] = np.arange(len(codes)) % sizes[1]
-    return Labels("pair", codes, tuple(str(count + 1) for count in range(sizes[1])))
+    codes[groups.members()] = np.arange(sizes[0])
+    return Labels("pair", codes, tuple(str(count + 1) for count in range(sizes[0])))
 
 
-def check_paired_option(paired: object) -> None:
-    if not isinstance(paired, bool | np.bool_):
-        raise HandfulError(f"`paired` is True or False, not {paired!r:.60}. An id goes in `pair`.")
-
-
-def check_equal_sizes(names: tuple[str, ...], sizes: list[int]) -> None:
+def check_equal_sizes(names: Sequence[str], sizes: list[int]) -> None:
     for name, size in zip(names, sizes, strict=True):
         if size != sizes[0]:
             raise HandfulError(

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
-from handful.core.types import Floats, Integers
+from handful.core.types import Booleans, Floats, Integers, Missing
 from handful.data.choosing.ordering import is_ordinal, places_of
-from handful.data.column import Column
-from handful.data.exclusions import sources_of
-from handful.data.expression import Variable, column_name, group_name, variable
-from handful.data.labels import Labels, listing, read_labels
-from handful.data.reading.cells import as_text
+from handful.data.exclusions import check_structure, complete_entries, sources_of
+from handful.data.expression import Variable, groups_of, named_labels, variable
+from handful.data.labels import Labels, listing, read_labels, refuse_twice
+from handful.data.structure.rows import Study
 from handful.data.table import Table
 
 _ONE_FACTOR = "For several factors, join them with * or +; for any other model, use `fit`."
@@ -35,18 +35,27 @@ class Stack:
     scale: tuple[str, ...] = ()
     """For an outcome of ordered labels, those for which 1, 2, 3, ... stand."""
 
+    @classmethod
+    def long(cls, measured: Variable, groups: Labels, table: Table) -> Self:
+        """An entry for each row of the table."""
+        sources = (*sources_of([measured], table), groups.name)
+        positions = np.arange(len(groups.codes))
+        return cls(measured.name, measured.values, groups, positions, table, False, sources)
+
     @property
     def rows(self) -> Integers:
         return self.table.rows[self.positions]
 
-    def labels(self, name: object, option: str) -> Labels:
-        """Another column's label for each value."""
-        if not isinstance(name, str):
-            raise HandfulError(f"`{option}` must be the name of a column of `data`.")
-        found = self.table.labels(column_name(name, self.table))
-        if not self.wide and found.name in (self.outcome, self.groups.name):
-            raise HandfulError(f'`{option}` is "{found.name}", which the formula already uses.')
-        return self.for_each_value(found)
+    @property
+    def later_first(self) -> bool:
+        """Whether later groups are compared with earlier ones, rather than x with y."""
+        return not self.wide or bool(self.table.sample_order)
+
+    def labels(self, name: object, option: str) -> Labels | None:
+        """For each value, its label in the column that an option names, if it names one."""
+        used = () if self.wide else (self.outcome, self.groups.name)
+        found = named_labels(option, name, self.table, used)
+        return found and self.for_each_value(found)
 
     def for_each_value(self, found: Labels) -> Labels:
         codes = np.full(len(self.table), -1)
@@ -57,11 +66,33 @@ class Stack:
         """Labels that tie together the values of one row."""
         return Labels("row", self.positions, tuple(map(str, self.table.row_numbers)))
 
+    @property
+    def measured(self) -> Variable:
+        """The values. Wide data go by the name of the first column that lacks one."""
+        if not self.wide:
+            return Variable(self.outcome, self.values)
+        column = self.groups.codes[np.isnan(self.values).argmax()]
+        return Variable(self.groups.levels[column], self.values)
+
+    def complete(
+        self, variables: Sequence[Variable | Labels], missing: Missing
+    ) -> tuple[Booleans, Exclusions]:
+        noun = "missing value" if self.wide else "row"
+        return complete_entries(self.table, self.positions, variables, missing, noun)
+
+    def check_structure(
+        self, keep: Booleans, others: Sequence[Variable | Labels], study: Study
+    ) -> None:
+        """For the entries in use, and the `others` that were read besides values and groups."""
+        rows = np.zeros(len(self.table), bool)
+        rows[self.positions[keep]] = True
+        used = list(dict.fromkeys([*self.sources, *sources_of(others, self.table)]))
+        check_structure(self.table, rows, used, study)
+
 
 def stack_formula(outcome: str, factor: str, table: Table) -> Stack:
-    factor = group_name(factor, table, _ONE_FACTOR)
+    groups = groups_of(factor, table, _ONE_FACTOR)
     [measured], scale = _measured([outcome], table)
-    groups = table.labels(factor)
     if measured.undefined is not None:
         raise HandfulError(
             f"{measured.name} looks from one row to the next, which would mix the groups. "
@@ -72,11 +103,8 @@ def stack_formula(outcome: str, factor: str, table: Table) -> Stack:
             f'"{measured.name}" has {len(measured.values)} values but "{groups.name}" has '
             f"{len(groups.codes)}."
         )
-    if measured.name == groups.name:
-        raise HandfulError(f'"{groups.name}" is on both sides of the formula.')
-    positions = np.arange(len(groups.codes))
-    sources = (*sources_of([measured], table), groups.name)
-    return Stack(measured.name, measured.values, groups, positions, table, False, sources, scale)
+    refuse_twice([measured.name, groups.name], "is on both sides of the formula.")
+    return replace(Stack.long(measured, groups, table), scale=scale)
 
 
 def _measured(texts: Sequence[str], table: Table) -> tuple[list[Variable], tuple[str, ...]]:
@@ -84,7 +112,7 @@ def _measured(texts: Sequence[str], table: Table) -> tuple[list[Variable], tuple
     columns = [column for column in map(table.find, texts) if column and is_ordinal(column)]
     if len(columns) < len(texts):
         return [_numbers(text, table) for text in texts], ()
-    scales = {tuple(map(as_text, column.order or ())) for column in columns}
+    scales = {column.scale for column in columns}
     if len(scales) > 1:
         raise HandfulError(f"{listing(texts)} have different labels. Give one `order` for all.")
     [scale] = scales
@@ -105,8 +133,7 @@ def stack_columns(expressions: Sequence[str], table: Table, *, padded: bool) -> 
     """Wide data. With `padded`, blanks below a column's last value are not missing values."""
     variables, scale = _measured(expressions, table)
     names = [measured.name for measured in variables]
-    if len(set(names)) < len(names):
-        raise HandfulError(f'"{max(names, key=names.count)}" is named twice.')
+    refuse_twice(names)
     positions = []
     for measured in variables:
         real = np.ones(len(measured.values), bool)
@@ -122,20 +149,14 @@ def stack_columns(expressions: Sequence[str], table: Table, *, padded: bool) -> 
     return Stack("value", values, groups, np.concatenate(positions), table, True, sources, scale)
 
 
-def stack_arrays(columns: Sequence[Column]) -> Stack:
-    rows = range(1, max(len(column.cells) for column in columns) + 1)
-    table = Table(tuple(columns), rows, totals_allowed=True)
-    return stack_columns(table.names, table, padded=False)
-
-
 def index_labels(samples: Sequence[Any]) -> Labels | None:
     """The labels that pair pandas Series, unless their positions do."""
-    indexes = [getattr(sample, "index", None) for sample in samples]
+    indexes: list[Any] = [getattr(sample, "index", None) for sample in samples]
     indexes = [index for index in indexes if hasattr(index, "equals")]
-    if len(indexes) < len(samples) or all(index.equals(indexes[0]) for index in indexes):  # type: ignore[union-attr]
+    if len(indexes) < len(samples) or all(index.equals(indexes[0]) for index in indexes):
         return None
-    cells = [str(label) for index in indexes for label in index]  # type: ignore[union-attr]
-    numbered = all(index.dtype.kind in "iu" for index in indexes)  # type: ignore[union-attr]
+    cells = [str(label) for index in indexes for label in index]
+    numbered = all(index.dtype.kind in "iu" for index in indexes)
     if numbered and len(set(cells)) == len(cells):  # slices of one frame: its row numbers
         return None
     return read_labels("index", cells)

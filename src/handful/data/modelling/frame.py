@@ -20,7 +20,7 @@ from handful.data.expression import (
     variable,
     with_limits,
 )
-from handful.data.labels import Labels, listing
+from handful.data.labels import Labels, crossed, find_control, listing
 from handful.data.modelling.matrix import Term, Terms
 from handful.data.modelling.predictors import (
     Factor,
@@ -31,14 +31,8 @@ from handful.data.modelling.predictors import (
     in_order,
     named_columns,
     numeric,
-    with_first,
 )
-from handful.data.modelling.response import (
-    Response,
-    categorical_response,
-    numeric_response,
-    read_outcome,
-)
+from handful.data.modelling.response import Response, read_outcome, response_of
 from handful.data.modelling.terms import Component, parse_formula
 from handful.data.structure.identifiers import id_note
 from handful.data.structure.rows import Study
@@ -111,14 +105,10 @@ class ModelFrame:
     def records(self) -> Columns:
         """The data as analysed."""
         factors = {n: p.levels for n, p in self.terms.predictors.items() if isinstance(p, Factor)}
-        named = [(name, cells, factors.get(name, ())) for name, cells in self.values.items()]
-        found: Columns = {
-            name: [levels[int(code)] for code in cells] if levels else cells.tolist()
-            for name, cells, levels in (*self.responses, *self.extra.values(), *named)
-        } | {
-            term.groups.name: [term.groups.levels[code] for code in term.groups.codes]
-            for term in self.random
-        }
+        named = [Response(name, own, factors.get(name, ())) for name, own in self.values.items()]
+        groups = (term.groups for term in self.random)
+        columns: list[Response | Labels] = [*self.responses, *self.extra.values(), *named, *groups]
+        found: Columns = {column.name: column.cells for column in columns}
         if self.sides is not None:
             cells = zip(self.response.values.tolist(), self.sides.tolist(), strict=True)
             found[self.response.name] = [
@@ -132,10 +122,10 @@ class ModelFrame:
         keep[np.flatnonzero(self.keep)[rows]] = True
         return replace(
             self,
-            responses=tuple(r._replace(values=r.values[rows]) for r in self.responses),
+            responses=tuple(r.take(rows) for r in self.responses),
             values={name: cells[rows] for name, cells in self.values.items()},
             keep=keep,
-            extra={name: r._replace(values=r.values[rows]) for name, r in self.extra.items()},
+            extra={name: r.take(rows) for name, r in self.extra.items()},
             random=tuple(term.take(rows) for term in self.random),
             sides=None if self.sides is None else self.sides[rows],
         )
@@ -209,10 +199,10 @@ def model_frame(
     offered = [subjects_by] if subjects_by == "unit" or (subjects_by and measured) else []
     study = Study(subjects=list(groups), options=(*offered, "count"), units_may_cross=True)
     check_structure(table, keep, sources_of(variables, table), study)
-    exclusions += Exclusions(notes=id_note(parsed.ids))
+    exclusions = exclusions.noting(*id_note(parsed.ids))
     for found in variables[len(required) :]:
         check_same_length(table, found.name, len(found.absent))
-        exclusions += Exclusions(notes=found.notes if isinstance(found, Labels) else ())
+        exclusions = exclusions.noting(*found.notes if isinstance(found, Labels) else ())
 
     labels = {found.name: found.take(keep) for found in variables if isinstance(found, Labels)}
     ranked = {name for name, part in components.items() if part.role == "ordered"} | set(orders)
@@ -229,50 +219,34 @@ def model_frame(
     free = [name for name in labels if name not in ranked and (name in read or name in many)]
     labels |= _baselines({name: labels[name] for name in free}, control)
 
+    def kept(found: Variable | Labels) -> Variable | Labels:
+        return labels[found.name] if isinstance(found, Labels) else found.take(keep)
+
     predictors: dict[str, Predictor] = {}
     values: dict[str, Floats | Integers] = {}
-    for name, found in read.items():
+    for name, found in zip(read, map(kept, read.values()), strict=True):
         if isinstance(found, Labels):
-            predictors[name] = Factor(name, labels[name].levels, name in ranked)
-            values[name] = labels[name].codes
+            predictors[name], values[name] = Factor(name, found.levels, name in ranked), found.codes
         else:
-            node, values[name] = components[name].node, found.values[keep]
-            dated = isinstance(node, str) and table.kind(node) == "time"
-            dates = table.column(node) if dated else None
-            predictors[name] = numeric(components[name], found.values[keep], dates)
-    responses = tuple(
-        categorical_response(labels[found.name], success)
-        if isinstance(found, Labels)
-        else numeric_response(found, keep, success)
-        for found in outcomes
-    )
+            predictors[name] = numeric(components[name], found.values, table)
+            values[name] = found.values
+    responses = tuple(response_of(kept(found), success) for found in outcomes)
     terms = _terms(parsed.terms, parsed.intercept, predictors)
-    random = tuple(
-        RandomEffects(
-            _crossed([labels[name] for name in term.groups]),
-            own.names,
-            own.matrix(values, int(keep.sum())),
-        )
-        for term in parsed.random
-        for own in [_terms(term.terms, term.intercept, predictors)]
-    )
-    columns = {
-        option: categorical_response(labels[found.name], None)
-        if isinstance(found, Labels)
-        else numeric_response(found, keep, None)
-        for option, found in further.items()
-    }
-    fixed = {name: values[name] for name in terms.predictors}
+    random = []
+    for term in parsed.random:
+        own = _terms(term.terms, term.intercept, predictors)
+        subjects = crossed(":".join(term.groups), [labels[name] for name in term.groups], ":")
+        random.append(RandomEffects(subjects, own.names, own.matrix(values, int(keep.sum()))))
     return ModelFrame(
         formula.strip(),
         responses,
         terms,
-        fixed,
+        {name: values[name] for name in terms.predictors},
         table,
         keep,
         exclusions,
-        columns,
-        random,
+        {option: response_of(kept(found)) for option, found in further.items()},
+        tuple(random),
         None if sides is None else sides[keep],
     )
 
@@ -285,25 +259,11 @@ def _terms(
     return Terms(used, products, intercept)
 
 
-def _crossed(factors: Sequence[Labels]) -> Labels:
-    """A level for each combination that occurs."""
-    cells, codes = np.unique([factor.codes for factor in factors], axis=1, return_inverse=True)
-    levels = (
-        ":".join(factor.levels[code] for factor, code in zip(factors, cell, strict=True))
-        for cell in cells.T
-    )
-    return Labels(":".join(factor.name for factor in factors), codes.ravel(), tuple(levels))
-
-
 def _read_extra(text: str, table: Table) -> Variable | Labels:
     column = table.find(text)
     if column is None and is_number(text):
         return Variable(text, np.full(len(table), float(text)))
-    return (
-        table.labels(text)
-        if column is not None and column.kind == "label"
-        else variable(text, table)
-    )
+    return table.labels(text) if column and column.kind == "label" else variable(text, table)
 
 
 def _components(terms: Sequence[Sequence[Component]]) -> dict[str, Component]:
@@ -339,10 +299,11 @@ def _baselines(factors: dict[str, Labels], control: object) -> dict[str, Labels]
         for name, level in control.items():
             if name not in factors:
                 raise HandfulError(f'`control` names "{name}", which is no unordered factor here.')
-            moved[name] = with_first(factors[name], factors[name].position(level, "control"))
+            moved[name] = factors[name].with_first(factors[name].position(level, "control"))
         return moved
     for level in control if isinstance(control, list | tuple) else [control]:
-        holders = {name: at for name in factors if (at := _find(factors[name], level)) is not None}
+        places = {name: find_control(labels, level) for name, labels in factors.items()}
+        holders = {name: at for name, at in places.items() if at is not None}
         if not holders:
             known = [level for labels in factors.values() for level in labels.levels]
             choice = f"The levels are {listing(known)}" if known else "The model has none"
@@ -354,14 +315,5 @@ def _baselines(factors: dict[str, Labels], control: object) -> dict[str, Labels]
                 f'`control` is "{level}", a level of each of {listing(list(holders))}. '
                 f'Say which, as in "{next(iter(holders))}={level}".'
             )
-        moved |= {name: with_first(factors[name], at) for name, at in holders.items()}
+        moved |= {name: factors[name].with_first(at) for name, at in holders.items()}
     return moved
-
-
-def _find(labels: Labels, level: object) -> int | None:
-    for spelling in (level, str(level).removeprefix(f"{labels.name}=")):
-        try:
-            return labels.position(spelling, "control")
-        except HandfulError:
-            continue
-    return None

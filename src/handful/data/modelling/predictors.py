@@ -13,7 +13,7 @@ from handful.core.types import Floats, Integers
 from handful.data.choosing.ordering import StatedOrder
 from handful.data.column import Column
 from handful.data.expression import evaluate
-from handful.data.labels import Labels, level_position, listing
+from handful.data.labels import Labels, find_level, level_position, listing
 from handful.data.modelling.terms import Component
 from handful.data.table import Table
 
@@ -119,17 +119,15 @@ class Factor:
     def read(self, table: Table) -> Integers:
         """Each row's position in `levels`, or -1 where the cell is missing."""
         column = table.column(self.name)
-        positions = []
-        for code, level in enumerate(column.labels.levels):
-            try:
-                positions.append(level_position(self.levels, level, self.name))
-            except HandfulError:
-                row = int((column.labels.codes == code).argmax())
-                raise HandfulError(
-                    f'{column.where(row)} is "{level}", a level that the model was not fitted to. '
-                    f"It knows {listing(self.levels)}."
-                ) from None
-        return np.array([*positions, -1])[column.labels.codes]
+        labels = column.labels
+        positions = [find_level(self.levels, level) for level in labels.levels]
+        if None in positions:
+            code = positions.index(None)
+            raise HandfulError(
+                f'{column.where(int((labels.codes == code).argmax()))} is "{labels.levels[code]}", '
+                f"a level that the model was not fitted to. It knows {listing(self.levels)}."
+            )
+        return np.array([*positions, -1])[labels.codes]
 
     def column_names(self, full: bool) -> list[str]:
         polynomial = self.ordered and not full
@@ -150,9 +148,10 @@ Values: TypeAlias = Mapping[str, Any]
 """By predictor: an array of numbers, or of positions among a factor's levels."""
 
 
-def numeric(component: Component, values: Floats, dates: Column | None) -> Numeric:
+def numeric(component: Component, values: Floats, table: Table) -> Numeric:
     """Learn from the data whatever new rows will need to be treated alike."""
-    plain = Numeric(component, dates=dates)
+    dated = isinstance(component.node, str) and table.kind(component.node) == "time"
+    plain = Numeric(component, dates=table.column(component.node) if dated else None)
     if component.role == "plain":
         return plain
     values = values[~np.isnan(values)]
@@ -167,26 +166,13 @@ def numeric(component: Component, values: Floats, dates: Column | None) -> Numer
     return replace(plain, centre=float(values.mean()), scale=scale)
 
 
-def rearranged(labels: Labels, order: Sequence[int]) -> Labels:
-    """The same labels, with the levels in this order."""
-    codes = np.append(np.argsort(order), -1)[labels.codes]
-    return replace(labels, codes=codes, levels=tuple(labels.levels[place] for place in order))
-
-
-def with_first(labels: Labels, first: int) -> Labels:
-    return rearranged(labels, sorted(range(len(labels.levels)), key=lambda at: at != first))
-
-
 def with_plus_last(labels: Labels, column: Column) -> Labels:
     """Of the outcomes "+" and "-", the first is the success, though it sorts before the other."""
-    signed = len(labels.levels) == 2 and labels.levels[0].replace("+", "-") == labels.levels[
-        1
-    ].replace("\u2212", "-")
-    return (
-        rearranged(labels, [1, 0])
-        if signed and not isinstance(column.order, StatedOrder)
-        else labels
-    )
+    if len(labels.levels) != 2 or isinstance(column.order, StatedOrder):
+        return labels
+    plus, minus = labels.levels
+    signed = plus.replace("+", "-") == minus.replace("\u2212", "-")
+    return labels.with_first(1) if signed else labels
 
 
 def in_order(labels: Labels, column: Column, stated: Sequence[object] | None) -> Labels:
@@ -215,7 +201,7 @@ def in_order(labels: Labels, column: Column, stated: Sequence[object] | None) ->
                 f'lowest first, in the form "{labels.name}: {" < ".join(labels.levels[:12])}".'
             )
         keys = [float(match[2]) for match in found]
-    return rearranged(labels, sorted(range(count), key=keys.__getitem__))
+    return labels.with_levels(sorted(range(count), key=keys.__getitem__))
 
 
 def named_columns(names: Ordered, table: Table, option: str) -> dict[str, Sequence[object] | None]:

@@ -1,23 +1,16 @@
 """A model's response, read as numbers or as classes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from handful.core.errors import Cell, HandfulError, Remedy
-from handful.core.types import Booleans, Floats, Integers
+from handful.core.types import Floats, Integers
 from handful.data.column import Column
-from handful.data.expression import (
-    Variable,
-    column_name,
-    variable,
-)
+from handful.data.expression import Variable, column_name, marks_factor, variable
 from handful.data.labels import Labels
-from handful.data.modelling.predictors import (
-    with_plus_last,
-)
+from handful.data.modelling.predictors import with_plus_last
 from handful.data.table import Table
 
 
@@ -32,11 +25,21 @@ class Response(NamedTuple):
     def codes(self) -> Integers:
         return self.values.astype(np.int64)
 
+    @property
+    def cells(self) -> list[Any]:
+        """As the user would write them."""
+        if self.levels:
+            return [self.levels[code] for code in self.codes.tolist()]
+        return list(self.values.tolist())
+
+    def take(self, rows: Integers) -> "Response":
+        return self._replace(values=self.values[rows])
+
 
 def read_outcome(
     text: str, table: Table, factors: Mapping[str, object], classes: bool | None
 ) -> Variable | Labels:
-    if table.find(text) is None and text.startswith(("factor(", "C(", "as.factor(")):
+    if marks_factor(text, table):
         return table.labels(column_name(text, table))
     column = table.find(text)
     if column is None:
@@ -54,7 +57,7 @@ def read_outcome(
 
 def _classes(table: Table, column: Column, stated: bool) -> Labels:
     labels = table.labels(column.name)
-    sizes = np.bincount(labels.codes + 1)[1:]
+    sizes = labels.sizes
     if not stated and column.kind == "number" and 2 * (sizes == 1).sum() > len(sizes) > 3:
         raise HandfulError(
             f'"{column.name}" has {len(sizes):,} different numbers in {sizes.sum():,} rows, as a '
@@ -66,21 +69,17 @@ def _classes(table: Table, column: Column, stated: bool) -> Labels:
     return with_plus_last(labels, column)
 
 
-def numeric_response(found: Variable, keep: Booleans, success: object) -> Response:
-    if success is not None:
-        raise HandfulError(
-            f'`success` needs a response of categories, and "{found.name}" is read as numbers. '
-            'Leave it out, or set `model` to "logistic".'
-        )
-    return Response(found.name, found.values[keep])
-
-
-def categorical_response(labels: Labels, success: object) -> Response:
+def response_of(found: Variable | Labels, success: object = None) -> Response:
     """With `success`, that level is set against all the others."""
+    if isinstance(found, Variable):
+        if success is not None:
+            raise HandfulError(
+                f'`success` needs a response of categories, and "{found.name}" is read as numbers. '
+                'Leave it out, or set `model` to "logistic".'
+            )
+        return Response(found.name, found.values)
     if success is not None:
-        chosen = labels.position(success, "success")
-        name = labels.levels[chosen]
-        rest = labels.levels[1 - chosen] if len(labels.levels) == 2 else f"not {name}"
-        if len(labels.levels) > 1:
-            labels = replace(labels, codes=1 * (labels.codes == chosen), levels=(rest, name))
-    return Response(labels.name, labels.codes.astype(np.float64), labels.levels)
+        chosen = found.position(success, "success")
+        if len(found.levels) > 1:
+            return Response(found.name, 1.0 * (found.codes == chosen), found.sides(chosen))
+    return Response(found.name, found.codes.astype(np.float64), found.levels)

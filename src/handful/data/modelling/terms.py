@@ -23,6 +23,7 @@ from handful.data.expression import (
 from handful.data.formula import (
     BRACKETS,
     DOT,
+    FACTOR_CALLS,
     QUOTED,
     Node,
     Operation,
@@ -31,7 +32,7 @@ from handful.data.formula import (
     spelling,
     walk,
 )
-from handful.data.structure.codes import are_codes
+from handful.data.structure.codes import are_codes, in_doubt
 from handful.data.structure.identifiers import is_id
 from handful.data.table import Table
 
@@ -42,9 +43,7 @@ MAX_DEGREE = 12
 Role: TypeAlias = Literal["plain", "factor", "ordered", "poly", "center", "scale"]
 
 _ROLES: dict[str, Role] = {
-    "c": "factor",
-    "factor": "factor",
-    "as.factor": "factor",
+    **dict.fromkeys(map(str.lower, FACTOR_CALLS), "factor"),
     "ordered": "ordered",
     "poly": "poly",
     "center": "center",
@@ -124,7 +123,7 @@ def parse_formula(
         terms, ids = read()[0], [name for name in ids if name not in groups]
     if not responses:
         used = {name for term in terms for part in term for name in columns_in(part.node)}
-        used |= {name for term in random for name in term.groups} | taken
+        used |= groups | taken
         responses = [n for n in table.names if n not in used and table.kind(n) == "number"]
         if not responses:
             raise HandfulError('No numeric column is left for the "." to stand for.')
@@ -142,7 +141,7 @@ def parse_terms(text: str, table: Table) -> list[Product]:
 
 
 def _responses(node: Node, table: Table) -> list[str]:
-    if isinstance(node, Operation) and node.name == "cbind":
+    if is_operation(node, "cbind"):
         parts = list(node.arguments)
         _refuse_successes_and_failures(node, table)
     else:
@@ -159,14 +158,14 @@ def _refuse_successes_and_failures(call: Operation, table: Table) -> None:
         if ((values >= 0) & (values % 1 == 0)).all():
             events, rest = call.arguments
             total = " + ".join(texts)
-            if isinstance(rest, Operation) and rest.name == "-" and rest.arguments[1:] == (events,):
+            if is_operation(rest, "-") and rest.arguments[1:] == (events,):
                 total = _written(rest.arguments[0], table)
-            raise HandfulError(
+            raise in_doubt(
+                texts[0],
                 f'"{call.text}" may count successes and failures. If so, put "{texts[0]}" alone '
                 f'before the ~ and give `trials` as "{total}". For two separate '
                 "responses, join them with + or give `independent=True`.",
-                cell=Cell(column=texts[0]),
-                remedies=(Remedy("They are two separate responses", {"independent": True}),),
+                "They are two separate responses",
             )
 
 
@@ -217,13 +216,13 @@ def _is_constant(node: Node) -> bool:
 
 def _summands(node: Node) -> list[tuple[str, Node]]:
     (_, first), *rest = operands(node, "+", "-")
-    if isinstance(first, Operation) and first.name == "-":
+    if is_operation(first, "-"):
         return [("-", first.arguments[0]), *rest]
     return [("", first), *rest]
 
 
 def _inside(node: Node) -> Node:
-    return node.arguments[0] if isinstance(node, Operation) and node.name == BRACKETS else node
+    return node.arguments[0] if is_operation(node, BRACKETS) else node
 
 
 @dataclass(frozen=True)
@@ -236,7 +235,7 @@ class _Reader:
     def model(self, node: Node) -> tuple[list[Product], bool, list[RandomTerm]]:
         intercept, fixed, random = True, [], []
         for sign, part in _summands(node):
-            if isinstance(part, float) and part in (0, 1):
+            if part in (0, 1):
                 intercept = (part == 1) == (sign != "-")
             elif isinstance(bar := _inside(part), Operation) and bar.name in _BARS and sign != "-":
                 if bar is part:
@@ -280,10 +279,10 @@ class _Reader:
         return _distinct(terms)
 
     def product(self, node: Node) -> list[Product]:
-        if not isinstance(node, Operation) or node.name not in ("*", "/", ":"):
+        if not is_operation(node, "*", "/", ":"):
             return self.power(node)
         first, *rest = parts = [part for _, part in operands(node, node.name)]
-        if node.name == "/" and isinstance(first, Operation) and first.name == "*":
+        if node.name == "/" and is_operation(first, "*"):
             return self.product(_divided_last(node, first))
         if any(map(_is_constant, parts)) or (node.name == "/" and not self.nests(parts)):
             return [(self.component(node),)]
@@ -319,7 +318,7 @@ class _Reader:
 
     def power(self, node: Node) -> list[Product]:
         """`(a + b + c)^2` is every pair, as in R. Any other power is arithmetic."""
-        if not isinstance(node, Operation) or node.name != "^":
+        if not is_operation(node, "^"):
             return self.atom(node)
         base, exponent = node.arguments
         summands = _summands(_inside(base))
@@ -395,7 +394,7 @@ def _divided_last(quotient: Operation, product: Operation) -> Operation:
 
 
 def _degree(node: Node) -> int:
-    if isinstance(node, Operation) and node.name == "==" and node.arguments[0] == "degree":
+    if is_operation(node, "==") and node.arguments[0] == "degree":
         node = node.arguments[1]
     if not isinstance(node, float) or node not in range(1, MAX_DEGREE + 1):
         raise HandfulError(

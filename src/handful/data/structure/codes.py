@@ -26,6 +26,12 @@ _GROUP = re.compile(
 )
 
 
+def in_doubt(column: str, message: str, denial: str) -> HandfulError:
+    """Stops at what a column seems to be. With `independent=True` the user makes the `denial`."""
+    remedy = Remedy(denial, {"independent": True})
+    return HandfulError(message, cell=Cell(column=column), remedies=(remedy,))
+
+
 def refuse_missing_code(table: Table, column: Column, rows: Booleans | None = None) -> None:
     """Stop at a value such as -999 or -1 that lies far from all the others in its column."""
     marks = table.marks
@@ -94,10 +100,10 @@ def refuse_codes_as_samples(table: Table, names: Sequence[str]) -> None:
             advice = f'seems to hold the codes of groups. To compare those, write "{formula}"'
         else:
             continue
-        raise HandfulError(
+        raise in_doubt(
+            column.name,
             f'"{column.name}" {advice}. If it was measured, give `independent=True`.',
-            cell=Cell(column=column.name),
-            remedies=(Remedy(f'"{column.name}" is a measurement', {"independent": True}),),
+            f'"{column.name}" is a measurement',
         )
 
 
@@ -110,11 +116,11 @@ def refuse_index_or_summary(columns: Sequence[Column]) -> None:
         name, problem = columns[-1].name, "summarise the other columns"
     else:
         return
-    raise HandfulError(
+    raise in_doubt(
+        name,
         f'"{name}" seems to {problem}. Name the columns to compare or, if it was measured, give '
         "`independent=True`.",
-        cell=Cell(column=name),
-        remedies=(Remedy(f'"{name}" is a measurement', {"independent": True}),),
+        f'"{name}" is a measurement',
     )
 
 
@@ -150,14 +156,14 @@ def _holds_group_codes(column: Column, others: Sequence[Column]) -> bool:
 
 def refuse_measured_block(table: Table, blocks: Labels) -> None:
     """Stop at blocks that are the values of a measurement, most of which occur once."""
-    sizes = np.bincount(blocks.codes + 1)[1:]
+    sizes = blocks.sizes
     column = table.find(blocks.name)
     if column is None or column.kind != "number" or 2 * (sizes == 1).sum() <= len(sizes):
         return
     if not table.independent and not is_id(column):
-        raise HandfulError(
+        raise in_doubt(
+            blocks.name,
             f'`block` is "{blocks.name}", most of whose values occur once, as a measurement\'s do. '
             "To adjust for it, give it in `covariates` or add it to a formula in `fit`.",
-            cell=Cell(column=blocks.name),
-            remedies=(Remedy("Its values do name blocks", {"independent": True}),),
+            "Its values do name blocks",
         )

@@ -106,7 +106,7 @@ def names_subjects(column: Column) -> bool:
         return False
     if found["sure"]:
         return not any(map(_SCHOOL_SUBJECTS.match, levels[:50]))
-    sizes = np.bincount(column.provisional_labels.codes + 1)[1:]
+    sizes = column.provisional_labels.sizes
     coded = "0" not in levels and all(any(map(str.isdigit, level)) for level in levels)
     is_name = plain_name(column.name) in ("name", "person", "student", "pupil", "athlete", "player")
     even = 1 < np.median(sizes) >= sizes.max() / 2  # two namesakes are no design

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.errors import Cell, HandfulError, Remedy
-from handful.core.types import Booleans, Integers
+from handful.core.types import Booleans
 from handful.data.column import Column
-from handful.data.labels import Labels
+from handful.data.labels import Labels, combinations_of
 from handful.data.structure.identifiers import (
     has_id_name,
     is_id,
@@ -103,7 +103,7 @@ def _refuse_repeats(column: Column, keep: Booleans, factors: list[Column], study
     once_each = combinations_of([ids, *grouping]) == len(ids.codes)
     if study.block is not None and once_each:
         return
-    sizes = np.bincount(ids.codes)
+    sizes = ids.sizes
     rows = np.asarray(column.row_numbers)[keep][ids.codes == sizes.argmax()].tolist()
     name = column.name
     crossed = any(combinations_of([ids, found]) > len(ids.levels) for found in grouping)
@@ -134,17 +134,8 @@ def _refuse_repeats(column: Column, keep: Booleans, factors: list[Column], study
 
 def _is_coded(column: Column) -> bool:
     """Numbers that may stand for groups: few, and each in several rows."""
-    return column.kind == "number" and 2 * len(column.provisional_labels.levels) <= len(
-        column.cells
-    )
-
-
-def combinations_of(labels: Sequence[Labels]) -> int:
-    """How many combinations occur."""
-    cells: Integers = np.zeros(len(labels[0].codes), np.int64)
-    for found in labels:
-        cells = np.unique(cells * (len(found.levels) + 1) + found.codes + 1, return_inverse=True)[1]
-    return int(cells.max(initial=-1)) + 1
+    cells = len(column.cells)
+    return column.kind == "number" and 2 * len(column.provisional_labels.levels) <= cells
 
 
 def has_count_name(column: Column) -> bool:
@@ -192,11 +183,9 @@ def _holds_classes(column: Column, factors: int) -> bool:
     """Labels; or numbers that are crossed with other classes, or listed in order."""
     if column.kind != "number":
         return column.kind == "label"
-    if factors > 1 and len(column.provisional_labels.levels) < len(column.cells):
-        return (
-            3 * len(column.provisional_labels.levels) <= 2 * len(column.cells)
-            or len(column.cells) < 6
-        )
+    levels, cells = len(column.provisional_labels.levels), len(column.cells)
+    if factors > 1 and levels < cells:
+        return 3 * levels <= 2 * cells or cells < 6
     steps = np.diff(column.provisional_labels.codes)
     return bool((steps > 0).all() or (steps < 0).all())
 

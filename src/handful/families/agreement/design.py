@@ -1,16 +1,16 @@
 """Subjects that were each rated, or measured, by every rater."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from handful.core.design import Columns, Exclusions, side_by_side
+from handful.core.design import Columns, side_by_side
 from handful.core.errors import HandfulError
 from handful.core.options import in_series
 from handful.core.types import Floats, Integers
-from handful.data.designs import summary_columns, summary_of
+from handful.data.designs import BaseDesign, all_but, summary_columns, summary_of
 
 TWO = "two sets of measurements"
 SEVERAL = "three or more sets of measurements"
@@ -18,7 +18,7 @@ LABELS = "ratings by category"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Ratings:
+class Ratings(BaseDesign):
     values: Floats
     """A row for each subject and a column for each rater. A category is its place in `levels`."""
     raters: tuple[str, ...]
@@ -31,7 +31,6 @@ class Ratings:
     levels: tuple[str, ...] = ()
     scores: tuple[float, ...] = ()
     """Where each category lies on its scale, if the categories have an order."""
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def kind(self) -> str:
@@ -69,9 +68,6 @@ class Ratings:
     def codes(self) -> Integers:
         return self.values.astype(np.int64)
 
-    def direction(self, ratio: bool) -> str:
-        return ""  # only some measures have one
-
     def joined(self, word: str) -> str:
         """As in "new - old" and "new on old"."""
         return f"{self.y_name} {word} {self.x_name}"
@@ -108,6 +104,6 @@ class Ratings:
 
     def leave_one_out(self) -> Iterator[tuple[str, Self]]:
         for place, case in enumerate(self.cases):
-            kept = [*self.cases[:place], *self.cases[place + 1 :]]
+            kept = all_but(self.cases, place)
             smaller = replace(self, values=np.delete(self.values, place, axis=0), cases=kept)
             yield f"{self.case_noun} {case}", smaller

@@ -2,30 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError
 from handful.core.options import check_count
-from handful.core.types import Floats, Missing
+from handful.core.types import Booleans, Integers, Missing
 from handful.data.choosing.ordering import is_ordinal, places_of
 from handful.data.column import Column
-from handful.data.exclusions import (
-    check_structure,
-    complete_rows,
-    counted,
-    refuse_incomplete,
-    sources_of,
-)
-from handful.data.expression import Variable, group_name, split_formula, variable
-from handful.data.labels import Labels, end_to_end, listing
+from handful.data.exclusions import INDEPENDENT_ROWS, complete_rows
+from handful.data.expression import Variable, check_same_length, groups_of, split_formula, variable
+from handful.data.labels import Labels, end_to_end, listing, refuse_twice
 from handful.data.measuring import pairing
 from handful.data.measuring.measurements import as_columns, table_among
 from handful.data.measuring.stack import Stack
-from handful.data.reading.cells import as_text, looks_numeric
-from handful.data.structure.identifiers import has_id_name, is_id, is_subject_name
+from handful.data.reading.cells import looks_numeric
+from handful.data.structure.identifiers import has_id_name
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table
 from handful.families.agreement.design import Ratings
@@ -62,11 +56,7 @@ def ratings(
 
 
 def _from_table(
-    texts: Sequence[Any],
-    table: Table,
-    pair: str | None,
-    measure: str | None,
-    missing: Missing,
+    texts: Sequence[Any], table: Table, pair: str | None, measure: str | None, missing: Missing
 ) -> Ratings:
     if not all(isinstance(text, str) for text in texts):
         raise HandfulError("With `data`, name its columns; with values, leave `data` out.")
@@ -74,7 +64,7 @@ def _from_table(
     if right is not None and (pair is not None or not _is_measured(right, table, measure)):
         return _long(left, right, table, pair, measure, missing)
     if right is None and not texts:
-        texts = [c.name for c in table.columns if not (is_id(c) or _names_subjects(c.name))]
+        texts = [name for name in table.names if not has_id_name(name)]
     if right is None and len(texts) < 2:
         raise HandfulError(
             'Name a column for each rater, or give a formula such as "score ~ rater" with the '
@@ -84,14 +74,9 @@ def _from_table(
         raise HandfulError(
             'With a column for each rater, a row is a subject. `pair` goes with "score ~ rater".'
         )
-    study = Study(options=("count",))
     if right is None:
-        return _wide(texts, table, measure, missing, study)
-    return replace(_wide([right, left], table, measure, missing, study), baseline=0)
-
-
-def _names_subjects(name: str) -> bool:
-    return has_id_name(name) or is_subject_name(name)
+        return _wide(texts, table, measure, missing)
+    return replace(_wide([right, left], table, measure, missing), baseline=0)
 
 
 def _is_measured(text: str, table: Table, measure: str | None) -> bool:
@@ -102,23 +87,29 @@ def _is_measured(text: str, table: Table, measure: str | None) -> bool:
     return column.kind == "number" and distinct > (2 if measure in LINES else len(table) / 2)
 
 
+class _Categories(NamedTuple):
+    """As `Ratings` has them, with what was said about their labels. Measurements have none."""
+
+    levels: tuple[str, ...] = ()
+    scores: tuple[float, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 def _read(
     texts: Sequence[str], table: Table, measure: str | None
-) -> tuple[list[Variable], dict[str, Any]]:
-    """Each column as numbers; or as places among categories, with their `levels` and `scores`."""
+) -> tuple[list[Variable], _Categories]:
+    """Each column as numbers; or as places among categories."""
     columns = [column for column in map(table.find, texts) if column is not None]
     worded = measure is None and all(column.kind == "label" for column in columns)
     if len(columns) < len(texts) or not (measure == "kappa" or worded):
         found = [variable(text, table) for text in texts]
         binary = all(np.isin(each.values[~each.absent], (0, 1)).all() for each in found)
         if measure is not None or not binary or len(columns) < len(texts):
-            return found, {}
+            return found, _Categories()
     return _as_categories(columns, table)
 
 
-def _as_categories(
-    columns: Sequence[Column], table: Table
-) -> tuple[list[Variable], dict[str, Any]]:
+def _as_categories(columns: Sequence[Column], table: Table) -> tuple[list[Variable], _Categories]:
     own = [table.labels(column.name) for column in columns]
     if (most := max(len(labels.levels) for labels in own)) > MAX_CATEGORIES:
         raise HandfulError(
@@ -131,8 +122,8 @@ def _as_categories(
     if all(column.kind == "number" for column in columns) and all(map(looks_numeric, levels)):
         values = np.concatenate([column.numbers for column in columns])[~joined.absent]
         scores = tuple(values[np.unique(joined.codes[~joined.absent], return_index=True)[1]])
-    elif len(scales := {tuple(c.order or ()) for c in columns if is_ordinal(c)}) == 1:
-        levels = tuple(map(as_text, scales.pop()))
+    elif len(scales := {c.scale for c in columns if is_ordinal(c)}) == 1:
+        levels = scales.pop()
         scores = tuple(map(float, range(len(levels))))
     placed = [
         places_of(Labels(labels.name, codes, joined.levels), levels)
@@ -140,7 +131,7 @@ def _as_categories(
     ]
     notes = tuple(note for labels in (*own, joined) for note in labels.notes)
     found = [Variable(each.name, each.values - 1) for each in placed]
-    return found, {"levels": levels, "scores": scores, "exclusions": Exclusions(0, notes)}
+    return found, _Categories(levels, scores, notes)
 
 
 def _wide(
@@ -148,94 +139,78 @@ def _wide(
     table: Table,
     measure: str | None,
     missing: Missing,
-    study: Study | None,
+    study: Study | None = INDEPENDENT_ROWS,
 ) -> Ratings:
     columns, categories = _read(texts, table, measure)
     names = tuple(column.name for column in columns)
-    if len(set(names)) < len(names):
-        raise HandfulError(f'"{max(names, key=names.count)}" is named twice.')
+    refuse_twice(names)
     pairing.check_equal_sizes(names, [len(column.values) for column in columns])
     keep, exclusions = complete_rows(table, columns, missing, study)
     first = next((name for name in table.sample_order if name in names), None)
-    design = Ratings(
+    return Ratings(
         values=np.column_stack([column.values[keep] for column in columns]),
         raters=names,
-        cases=table.rows[keep].tolist(),
+        cases=table.cases(keep),
         baseline=names.index(first) if first else 0 if measure in LINES else 1,
-        **categories,
+        levels=categories.levels,
+        scores=categories.scores,
+        exclusions=exclusions.noting(*categories.notes),
     )
-    return replace(design, exclusions=exclusions + design.exclusions)
 
 
 def _long(
-    outcome: str,
-    factor: str,
-    table: Table,
-    pair: str | None,
-    measure: str | None,
-    missing: Missing,
+    outcome: str, factor: str, table: Table, pair: str | None, measure: str | None, missing: Missing
 ) -> Ratings:
-    raters = table.labels(group_name(factor, table, "Name the subjects' column as `pair`."))
+    raters = groups_of(factor, table, "Name the subjects' column as `pair`.")
     [rated], categories = _read([outcome], table, measure)
-    stack = Stack(rated.name, rated.values, raters, np.arange(len(table)), table, wide=False)
+    stack = Stack.long(rated, raters, table)
     if pair is None and not pairing.shares_subjects(stack):
         raise HandfulError(
             f'If "{raters.name}" names the raters, give the subjects\' column as `pair`. If it '
             "holds a second set of ratings, name the two columns with no ~ between them."
         )
-    ids, notes = pairing.implied_ids(stack) if pair is None else (stack.labels(pair, "pair"), ())
+    named = stack.labels(pair, "pair")
+    ids, notes = (named, ()) if named else pairing.implied_ids(stack)
     keep, exclusions = complete_rows(table, [raters, ids], missing, study=None)
-    used = [*sources_of([rated], table), raters.name, ids.name]
-    check_structure(table, keep & ~rated.absent, used, Study(subjects=[ids.name]))
-    raters, ids = raters.take(keep), ids.take(keep)
-    values = _by_subject(rated.values[keep], raters, ids)
-    complete = ~np.isnan(values).any(axis=1)
-    names = np.array(ids.levels, object)
-    lost = _incomplete(names[~complete].tolist(), ids, missing)
-    design = Ratings(
-        values=values[complete],
+    check_same_length(table, rated.name, len(rated.values))
+    stack.check_structure(keep & ~rated.absent, [ids], Study(subjects=[ids.name]))
+    rated, raters, ids = rated.take(keep), raters.take(keep), ids.take(keep)
+    entries, lost = _by_subject(ids, raters, ~rated.absent, missing)
+    return Ratings(
+        values=rated.values[entries.T],
         raters=tuple(f"{raters.name} {r}" if looks_numeric(r) else r for r in raters.levels),
-        cases=names[complete].tolist(),
+        cases=ids.take(entries[0]).cells,
         case_noun=ids.name,
         outcome=rated.name,
         baseline=0,
-        **categories,
+        levels=categories.levels,
+        scores=categories.scores,
+        exclusions=exclusions.noting(*categories.notes, *notes) + lost,
     )
-    return replace(design, exclusions=exclusions + design.exclusions + Exclusions(0, notes) + lost)
 
 
-def _by_subject(values: Floats, raters: Labels, ids: Labels) -> Floats:
+def _by_subject(
+    ids: Labels, raters: Labels, present: Booleans, missing: Missing
+) -> tuple[Integers, Exclusions]:
     if not 2 <= len(raters.levels) <= MAX_RATERS:
         raise HandfulError(
             f'Agreement needs from 2 to {MAX_RATERS} raters, but "{raters.name}" has '
             f"{len(raters.levels):,}: {listing(raters.levels, 5)}."
         )
-    present = ~np.isnan(values)
-    cells = (ids.codes * len(raters.levels) + raters.codes)[present]
-    if (counts := np.bincount(cells, minlength=1)).max() > 1:
-        subject, rater = divmod(int(counts.argmax()), len(raters.levels))
+    if repeat := pairing.first_repeat(ids, raters, present):
         # Averages would agree better than the single readings that are used in practice.
         raise HandfulError(
-            f'{ids.name} "{ids.levels[subject]}" has {counts.max()} values for '
-            f'"{raters.levels[rater]}", where agreement takes one. Keep one reading of each with '
-            "`where`, or give each reading a label of its own.",
+            f"{repeat}, where agreement takes one. Keep one reading of each with `where`, or give "
+            "each reading a label of its own.",
             cell=Cell(column=ids.name),
         )
-    found = np.full((len(ids.levels), len(raters.levels)), np.nan)
-    found.flat[cells] = values[present]
-    return found
-
-
-def _incomplete(lost: list[str], ids: Labels, missing: Missing) -> Exclusions:
-    if len(lost) == len(ids.levels):
+    entries, lost = pairing.by_subject(ids, raters, present, missing, "subject")
+    if not entries.size:
         raise HandfulError(
             f"No {ids.name} has a value from every rater. If each has raters of its own, number "
             'them 1, 2, ... within each, and give `form="one-way"`.'
         )
-    if lost:
-        refuse_incomplete(f'{ids.name} "{lost[0]}" lacks a rating.', missing)
-    note = f"Left out {counted(len(lost), 'subject')} with a missing rating ({listing(lost, 8)})."
-    return Exclusions(len(lost), (note,)) if lost else Exclusions()
+    return entries, lost
 
 
 def _from_counts(table: np.ndarray) -> Ratings:

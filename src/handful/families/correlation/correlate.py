@@ -15,10 +15,10 @@ from handful.core.types import ColumnName, Missing
 from handful.core.verb import Verb, spelled
 from handful.data.choosing.options import with_data_options
 from handful.data.table import Data
-from handful.families.correlation.design import Points, points
+from handful.families.correlation.design import Points
 from handful.families.correlation.matrix.result import Correlations
 from handful.families.correlation.methods import CORRELATIONS, QUANTITIES, RANK_FORMULAS
-from handful.families.correlation.reading import PairedColumns, as_columns
+from handful.families.correlation.reading import PairedColumns, as_columns, points
 from handful.numerics.adjustment import choose_adjustment
 
 _MAX_PERMUTED_VARIABLES = 20

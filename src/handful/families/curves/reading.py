@@ -1,6 +1,6 @@
 """From a formula and options to a curve's specification and its data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,21 +12,21 @@ from handful.core.verb import spelled
 from handful.data.exclusions import complete_rows
 from handful.data.expression import (
     Variable,
-    column_name,
     columns_in,
     compute,
     evaluate,
+    named_labels,
     parameters_in,
     parse,
     split_formula,
     variable,
 )
 from handful.data.formula import Node, Operation
-from handful.data.labels import Labels, listing
+from handful.data.labels import Labels, control_position, listing
 from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.matrix import Terms
-from handful.data.modelling.predictors import Factor, Numeric, Predictor, with_first
-from handful.data.modelling.response import Response
+from handful.data.modelling.predictors import Factor, Numeric, Predictor
+from handful.data.modelling.response import response_of
 from handful.data.modelling.terms import Component
 from handful.data.structure.rows import Study
 from handful.data.table import Table
@@ -129,30 +129,26 @@ def curve_frame(
         nodes = {right.strip("`"): _predictor(right, table)}
     response = variable(left, table)
     xs = [Variable(n, evaluate(x, table), sources=tuple(columns_in(x))) for n, x in nodes.items()]
-    named = {"group": group, "unit": unit}
-    labels = {o: _labels(o, text, table, xs) for o, text in named.items() if text is not None}
-    weighting = [] if weights is None else [_weights(weights, table, response, xs[0])]
+    used = [name for x in xs for name in x.sources]
+    groups = named_labels("group", group, table, used)
+    units = named_labels("unit", unit, table, used)
+    weighting = None if weights is None else _weights(weights, table, response, xs[0])
     study = Study(subjects=[unit], options=("unit", "count"), units_may_cross=True)
-    keep, exclusions = complete_rows(
-        table, [response, *xs, *labels.values(), *weighting], missing, study
-    )
+    variables = [response, *xs, groups, units, weighting]
+    keep, exclusions = complete_rows(table, variables, missing, study)
     shape.check(xs[0].values[keep], xs[0].name)
     predictors: dict[str, Predictor] = {n: Numeric(Component(n, x)) for n, x in nodes.items()}
     values: dict[str, Any] = {x.name: x.values[keep] for x in xs}
-    extra = {}
-    for found in weighting:
-        extra["weights"] = Response(found.name, found.values[keep])
-    if unit is not None:
-        units = labels["unit"].take(keep)
-        extra["unit"] = Response(units.name, units.codes.astype(np.float64), units.levels)
-    if group is not None:
-        groups = _groups(labels["group"].take(keep), control)
-        predictors[groups.name], values[groups.name] = (
-            Factor(groups.name, groups.levels),
-            groups.codes,
-        )
+    further: dict[str, Variable | Labels | None] = {"weights": weighting, "unit": units}
+    extra = {option: response_of(found.take(keep)) for option, found in further.items() if found}
+    if groups is not None:
+        if len((groups := groups.take(keep)).levels) < 2:
+            raise HandfulError(f'"{groups.name}" has one level, so there are no curves to compare.')
+        groups = groups.with_first(control_position(groups.levels, control) or 0)
+        predictors[groups.name] = Factor(groups.name, groups.levels)
+        values[groups.name] = groups.codes
     terms = Terms(predictors, tuple((name,) for name in predictors), intercept=False)
-    responses = (Response(response.name, response.values[keep]),)
+    responses = (response_of(response.take(keep)),)
     return ModelFrame(formula.strip(), responses, terms, values, table, keep, exclusions, extra)
 
 
@@ -164,20 +160,6 @@ def _predictor(text: str, table: Table) -> Node:
             "`group`; for an equation of your own, give `start`."
         )
     return node
-
-
-def _labels(option: str, text: object, table: Table, xs: Sequence[Variable]) -> Labels:
-    if not isinstance(text, str):
-        raise HandfulError(f"`{option}` must be the name of a column, not {text!r:.60}.")
-    if any((name := column_name(text, table)) in x.sources for x in xs):
-        raise HandfulError(f'`{option}` is "{name}", which the formula already uses.')
-    return table.labels(name)
-
-
-def _groups(groups: Labels, control: object) -> Labels:
-    if len(groups.levels) < 2:
-        raise HandfulError(f'"{groups.name}" has one level, so there are no curves to compare.')
-    return groups if control is None else with_first(groups, groups.position(control, "control"))
 
 
 def _weights(text: object, table: Table, y: Variable, x: Variable) -> Variable:

@@ -13,11 +13,10 @@ from handful.core.options import check_count, check_number
 from handful.core.types import ColumnName, Floats, Integers, Missing
 from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
-from handful.data.designs import Summary
+from handful.data.designs import MAX_GROUPS, Summary
 from handful.data.exclusions import complete_rows, counted, refuse_gaps
 from handful.data.expression import Variable, column_name, split_formula, variable
 from handful.data.labels import Labels, listing
-from handful.data.measuring.grouping import MAX_GROUPS
 from handful.data.structure.codes import refuse_missing_code
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table, column_of

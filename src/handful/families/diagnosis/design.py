@@ -1,16 +1,16 @@
 """Cases whose true class is known, each with a marker or the result of a yes/no test."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from handful.core.design import Columns, Exclusions, side_by_side
+from handful.core.design import Columns, side_by_side
 from handful.core.options import Options
 from handful.core.types import Booleans, Floats, Integers
-from handful.data.designs import sample_columns
+from handful.data.designs import BaseDesign, all_but, sample_columns
 from handful.exact.counts.fourfold import Fourfold
 from handful.numerics.ranks import doubled_ranks, rounding_noise
 
@@ -39,7 +39,7 @@ class ScoreTally(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Cases:
+class Cases(BaseDesign):
     values: Floats
     """The marker; for labels, each one's place in `levels`."""
     diseased: Booleans
@@ -52,7 +52,6 @@ class Cases:
     levels: tuple[str, ...] = ()
     """The labels of a yes/no test, negative first, or of an ordered marker."""
     rows: Sequence[int] = ()
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def kind(self) -> str:
@@ -105,9 +104,6 @@ class Cases:
         false, true = (int(np.count_nonzero(positive[own])) for own in self.members)
         return Fourfold(true, self.sizes[0], false, self.sizes[1])
 
-    def direction(self, ratio: bool) -> str:
-        return ""
-
     def overview(self) -> Columns:
         samples = [self.values[own] for own in self.members]
         if self.levels:
@@ -128,5 +124,5 @@ class Cases:
         for place, row in enumerate(self.rows):
             if (diseased if self.diseased[place] else healthy) > 1:
                 values, classes = np.delete(self.values, place), np.delete(self.diseased, place)
-                rows = [*self.rows[:place], *self.rows[place + 1 :]]
+                rows = all_but(self.rows, place)
                 yield f"row {row}", replace(self, values=values, diseased=classes, rows=rows)

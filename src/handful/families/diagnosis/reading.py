@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError
 from handful.core.types import Missing
 from handful.data.choosing.ordering import StatedOrder, is_ordinal
 from handful.data.column import Column
-from handful.data.exclusions import complete_rows
+from handful.data.exclusions import INDEPENDENT_ROWS, complete_rows
 from handful.data.expression import column_name, is_several_terms, split_formula, variable
 from handful.data.labels import Labels, listing
 from handful.data.measuring.measurements import as_columns
+from handful.data.modelling.response import response_of
 from handful.data.reading.cells import looks_numeric
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table
@@ -34,7 +34,7 @@ def cases(
     x: Any, y: Any, data: Data, diseased: object, positive: object, missing: Missing
 ) -> Cases:
     """`positive` is "higher" or "lower" for a marker, or the label of a positive test."""
-    study: Study | None = Study(options=("count",))
+    study: Study | None = INDEPENDENT_ROWS
     if data is None and not any(given is None or isinstance(given, str) for given in (x, y)):
         data, study = as_columns((x, y), ("disease", "marker")), None
         table, (x, y) = as_table(data).with_totals(), data
@@ -53,31 +53,29 @@ def cases(
     keep, exclusions = complete_rows(table, [truth, marker], missing, study)
     is_diseased, classes, notes = _classes(truth.take(keep), table.column(outcome), diseased)
     design = Cases(
-        values=(marker.codes if isinstance(marker, Labels) else marker.values)[keep].astype(float),
+        values=response_of(marker).values[keep],
         diseased=is_diseased,
         marker=marker.name,
         outcome=outcome,
         classes=classes,
-        rows=table.rows[keep].tolist(),
-        exclusions=exclusions + Exclusions(0, notes),
+        rows=table.cases(keep),
+        exclusions=exclusions.noting(*notes),
     )
     if not isinstance(marker, Labels):
         return replace(design, sign=_sign(positive, marker.name))
     assert column is not None
-    if len(marker.levels) > 2 and (is_ordinal(column) or positive in (None, "higher", "lower")):
-        if not is_ordinal(column):
-            raise HandfulError(
-                f'"{marker.name}" holds labels: {listing(marker.levels)}. List them in `order`, '
-                "lowest first, or name the one that is `positive`."
-            )
+    if len(marker.levels) > 2 and is_ordinal(column):
         return replace(design, sign=_sign(positive, marker.name), levels=marker.levels)
+    if len(marker.levels) > 2 and positive in (None, "higher", "lower"):
+        raise HandfulError(
+            f'"{marker.name}" holds labels: {listing(marker.levels)}. List them in `order`, '
+            "lowest first, or name the one that is `positive`."
+        )
     if positive in ("higher", "lower") and all(map(looks_numeric, marker.levels)):
         positive = marker.levels[-1 if positive == "higher" else 0]
     place, levels, notes = _two_sides(marker, column, positive, "positive")
-    exclusions = design.exclusions + Exclusions(0, notes)
-    return replace(
-        design, values=1.0 * (design.values == place), levels=levels, exclusions=exclusions
-    )
+    values, exclusions = 1.0 * (design.values == place), design.exclusions.noting(*notes)
+    return replace(design, values=values, levels=levels, exclusions=exclusions)
 
 
 def _names(x: Any, y: Any, table: Table) -> tuple[str, str]:
@@ -155,8 +153,7 @@ def _two_sides(
             f'In "{labels.name}", "{levels[1]}" was taken as {option} only because it sorts last. '
             f"If that is wrong, give `{option}`.",
         )
-    other = levels[1 - place] if len(levels) == 2 else f"not {levels[place]}"
-    return place, (other, levels[place]), notes
+    return place, labels.sides(place), notes
 
 
 def _leaning(label: str) -> int:

@@ -12,7 +12,7 @@ from handful.core.types import ColumnName, Level, Missing
 from handful.core.verb import Verb, spelled
 from handful.data.choosing.options import with_data_options
 from handful.data.designs import Groups, Summaries
-from handful.data.measuring.measurements import comparison, measure_for, with_factors
+from handful.data.measuring.measurements import Declared, comparison, measure_for, with_factors
 from handful.data.table import Data, as_table
 from handful.families.means import forms
 from handful.families.means.comparisons import COMPARISONS
@@ -76,36 +76,34 @@ def compare(
     options = MeansOptions.checked(
         adjust=adjust_name(adjust), margin=margin, known_sd=known_sd, **shared
     )
-    study: dict[str, Any] = {
-        "paired": paired,
-        "pair": pair,
-        "block": block,
-        "unit": unit,
-        "control": control,
-        "missing": missing,
-    }
+    declared = Declared(
+        paired=paired,
+        pair=pair,
+        block=block,
+        unit=unit,
+        between=_names(between, "between"),
+        covariates=_names(covariates, "covariates"),
+        control=control,
+        missing=missing,
+    )
     given, data, several = with_factors(samples, data)
-    further: dict[str, Any] = {
-        "between": _names(between, "between"),
-        "covariates": _names(covariates, "covariates"),
-    }
     mixed = (paired or pair is not None) and spelled(method) in _FOR_SUBJECTS
-    if several or mixed or any(further.values()):
-        from handful.families.means.factorial.reading import Declared, factorial
+    if several or mixed or declared.between or declared.covariates:
+        from handful.families.means.factorial.reading import factorial
 
-        crossed = factorial(given, data, Declared(**study, **further))
+        crossed = factorial(given, data, declared)
         if method is None and crossed.layout.subjects is None:
             method = "f" if options.adjust in ("tukey", "dunnett") else None
         return _at_margin(VERB.pose(crossed, measure, method, options)).ask()
     data = None if data is None else as_table(data)  # a stream can be read only once
     try:
-        design = comparison(given, data, **study)
+        design = comparison(given, data, declared)
     except HandfulError as refusal:
         if refusal.cell is None:
             raise
         from handful.families.means.limits.methods import compare_limited
 
-        return compare_limited(refusal, given, data, study, measure, method, options)
+        return compare_limited(refusal, given, data, declared, measure, method, options)
     measure = measure_for(design, measure)
     if method is None:
         measure, method = _implied(design.kind, measure, options)

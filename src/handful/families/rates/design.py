@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from handful.core.design import Columns, Exclusions, side_by_side
+from handful.core.design import Columns, side_by_side
 from handful.core.errors import Cell, HandfulError
 from handful.core.options import check_number
 from handful.core.types import Floats, Integers, Missing
+from handful.data.designs import BaseDesign, contrasts
 from handful.data.events import check_events, check_exposures
 from handful.data.exclusions import complete_rows
-from handful.data.expression import column_name, group_name, split_formula, variable
+from handful.data.expression import groups_of, named_labels, split_formula, variable
 from handful.data.labels import Labels, level_position
+from handful.data.measuring.grouping import compared_groups
 from handful.data.structure.rows import Study
 from handful.data.table import Table
 
@@ -27,8 +28,8 @@ TOTALS = ("one total", "two totals", "several totals")
 SUBJECTS = ("one group of subjects", "two groups of subjects", "several groups of subjects")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rates:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rates(BaseDesign):
     """An array of events and one of exposures for each group. Events may have leading axes."""
 
     events: tuple[Floats, ...]
@@ -42,7 +43,6 @@ class Rates:
     per: float = 1.0
     control: int | None = None
     cases: tuple[Sequence[str], ...] = ()
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def sizes(self) -> list[int]:
@@ -78,12 +78,9 @@ class Rates:
         return f"{self.outcome} {self.unit}" + (f", by {self.factor}" if self.factor else "")
 
     @property
-    def pairs(self) -> list[tuple[int, int]]:
+    def pairs(self) -> Sequence[tuple[int, int]]:
         """Each comparison's group, then its baseline."""
-        groups = range(len(self.labels))
-        if self.control is None:
-            return [(later, earlier) for earlier, later in combinations(groups, 2)]
-        return [(group, self.control) for group in groups if group != self.control]
+        return contrasts(len(self.labels), self.control, later_first=True)
 
     def totals(self, group: int) -> tuple[int, float]:
         return int(self.events[group].sum()), float(self.exposures[group].sum())
@@ -101,26 +98,21 @@ class Rates:
 
     def overview(self) -> Columns:
         events, exposures = np.array([self.totals(at) for at in range(len(self.labels))]).T
+        exposed = (exposures * self.per).tolist()
         columns: list[tuple[str, Sequence[Any]]] = [
             *([(self.factor, self.labels)] if len(self.labels) > 1 else []),
             *([("n", self.sizes)] if self.has_subjects else []),
             (self.outcome, events.astype(int).tolist()),
-            *(
-                [(self.exposure_name, (exposures * self.per).tolist())]
-                if self.exposure_name
-                else []
-            ),
+            *([(self.exposure_name, exposed)] if self.exposure_name else []),
             ("rate", (events / exposures).tolist()),
         ]
         return side_by_side(*zip(*columns, strict=True))
 
     def records(self) -> Columns:
+        exposures = np.concatenate(self.exposures) * self.per
         columns: list[tuple[str, Sequence[Any]]] = [
             (self.outcome, np.concatenate(self.events).astype(int).tolist()),
-            (
-                self.exposure_name or "exposure",
-                (np.concatenate(self.exposures) * self.per).tolist(),
-            ),
+            (self.exposure_name or "exposure", exposures.tolist()),
         ]
         if len(self.labels) > 1:
             columns.insert(0, (self.factor or "group", np.repeat(self.labels, self.sizes).tolist()))
@@ -142,20 +134,19 @@ def from_table(
     events, groups = variable(left, table), None
     if right not in (None, "1"):
         advice = 'For more, use `fit` with `model` as "poisson".'
-        groups = table.labels(group_name(right or "", table, advice))
+        groups = groups_of(right or "", table, advice)
     times = variable(exposure, table) if isinstance(exposure, str) else None
-    units = None if unit is None else table.labels(column_name(unit, table))
-    used = [found for found in (events, groups, times, units) if found is not None]
+    units = named_labels("unit", unit, table)
     study = Study(subjects=[units.name] if units else [], options=("unit", "count"))
-    keep, exclusions = complete_rows(table, used, missing, study)
+    keep, exclusions = complete_rows(table, [events, groups, times, units], missing, study)
     rows = table.rows[keep]
     check_events(events.name, counts := events.values[keep], rows)
     if times is None:
-        each = 1.0 if exposure is None else check_number("exposure", exposure, above=0)
-        exposures = np.full(len(rows), each)
+        exposures = np.full(len(rows), _common(exposure))
     else:
         check_exposures(times.name, exposures := times.values[keep], rows)
-    groups = _checked(groups.take(keep)) if groups else Labels("", 0 * rows, (events.name,))
+    groups = compared_groups(groups, keep, events.name)
+    _check_count(groups.name, len(groups.levels))
     codes, cases = groups.codes, np.char.add("row ", rows.astype(str))
     if units is not None:
         units = units.take(keep)
@@ -174,18 +165,17 @@ def from_table(
     )
 
 
-def _checked(groups: Labels) -> Labels:
-    if len(groups.levels) == 1:
+def _common(exposure: object) -> float:
+    """The exposure that every count has."""
+    return 1.0 if exposure is None else check_number("exposure", exposure, above=0)
+
+
+def _check_count(name: str, count: int) -> None:
+    if count > MAX_GROUPS:
         raise HandfulError(
-            f'"{groups.name}" is "{groups.levels[0]}" in every row, so there is nothing to '
-            "compare. For one rate, name the column of events alone."
+            f'"{name}" has {count:,} different values, and `rate` compares at most {MAX_GROUPS} '
+            'groups. For a trend, use `fit` with `model` as "poisson".'
         )
-    if len(groups.levels) > MAX_GROUPS:
-        raise HandfulError(
-            f'"{groups.name}" has {len(groups.levels):,} different values, and `rate` compares at '
-            f'most {MAX_GROUPS} groups. For a trend, use `fit` with `model` as "poisson".'
-        )
-    return groups
 
 
 def _groups_of(units: Labels, groups: Labels, rows: Integers) -> Integers:
@@ -207,8 +197,7 @@ def from_numbers(events: Any, exposure: Any) -> Rates:
     if exposure is None and [len(group) for group in counts] == [1]:
         raise HandfulError("Give the exposure too, as in `rate(7, 12.5)`.")
     if exposure is None or np.isscalar(exposure):
-        each = 1.0 if exposure is None else check_number("exposure", exposure, above=0)
-        exposures = [np.full(len(group), each) for group in counts]
+        exposures = [np.full(len(group), _common(exposure)) for group in counts]
     elif [*map(len, exposures := _lists("exposure", exposure))] != [*map(len, counts)]:
         raise HandfulError("`exposure` is one number, or a number for each count of events.")
     if [len(group) for group in counts] == [2]:
@@ -217,13 +206,12 @@ def from_numbers(events: Any, exposure: Any) -> Rates:
         places = np.arange(len(group)) + 1
         check_events("events", group, places)
         check_exposures("exposure", times, places)
+    _check_count("events", len(counts))
     labels = tuple(f"group {at + 1}" for at in range(len(counts)))
     return Rates(
         events=tuple(counts),
         exposures=tuple(exposures),
-        labels=_checked(Labels("events", np.zeros(0, int), labels)).levels
-        if counts[1:]
-        else labels,
+        labels=labels,
         exposure_name="" if exposure is None else "exposure",
         control=1 if len(counts) == 2 else None,
         cases=tuple(

@@ -1,23 +1,29 @@
 """The design of a screen: many outcomes, measured on the units of groups or on pairs."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from handful.core.design import Columns, Exclusions
+from handful.core.design import Columns
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Missing
 from handful.data.column import Column
-from handful.data.designs import Groups, Pairs
+from handful.data.designs import BaseDesign, Groups, Pairs, contrasts
 from handful.data.exclusions import complete_rows, counted, refuse_gaps
-from handful.data.expression import group_name, left_out_of_dot, split_formula, variable
-from handful.data.labels import Labels, level_position, listing
+from handful.data.expression import (
+    groups_of,
+    left_out_of_dot,
+    named_labels,
+    split_formula,
+    variable,
+)
+from handful.data.labels import Labels, control_position, listing
 from handful.data.measuring import pairing
-from handful.data.measuring.grouping import contrasts
+from handful.data.measuring.measurements import Declared
 from handful.data.measuring.stack import Stack, index_labels
 from handful.data.modelling.terms import parse_formula
 from handful.data.structure.codes import NEGATIVE_CODES, refuse_missing_code
@@ -37,7 +43,7 @@ SEVERAL_EVENTS = f"{EVENTS} in several groups"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Outcomes:
+class Outcomes(BaseDesign):
     """Rows are units and columns are outcomes, with NaN for a gap. Differences are x - y."""
 
     x: Floats
@@ -51,7 +57,6 @@ class Outcomes:
     factor: str | None = None
     paired: bool = False
     """Whether the rows of x and y line up."""
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def kind(self) -> str:
@@ -121,12 +126,6 @@ class Outcomes:
     def overview(self) -> Columns:
         return {self.factor or "": self.labels, "n": self.group_sizes}
 
-    def records(self) -> Columns:
-        return {}
-
-    def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        return iter(())
-
 
 @dataclass(frozen=True)
 class _Numbered(Sequence[str]):
@@ -142,24 +141,15 @@ class _Numbered(Sequence[str]):
         return f"outcome {numbers}" if isinstance(numbers, int) else [self[n - 1] for n in numbers]
 
 
-def many_outcomes(
-    x: Any,
-    y: Any,
-    data: Data,
-    paired: bool,
-    pair: str | None,
-    control: object,
-    success: object,
-    missing: Missing,
-) -> Outcomes:
+def many_outcomes(x: Any, y: Any, data: Data, declared: Declared, success: object) -> Outcomes:
     """A formula with `data`, or two tables with a column for each outcome."""
-    pairing.check_paired_option(paired)
+    pair, missing = declared.pair, declared.missing
     if isinstance(x, str) and y is None:
         every = x.split("~")[0].strip() == "."
         table, bulk = wide.split_frame(data, x) if every else (as_table(data), None)
         if bulk is not None and pair is not None and table.find(pair) is None:
             table, bulk = as_table(data), None
-        return _from_formula(x, table, bulk, paired, pair, control, success, missing)
+        return _from_formula(x, table, bulk, declared, success)
     if pair is not None or success is not None:
         raise HandfulError(f"`{'pair' if pair else 'success'}` needs a formula and `data`.")
     if x is None or y is None or data is not None:
@@ -180,9 +170,9 @@ def many_outcomes(
     for label, values in (("x", x_values), ("y", y_values)):
         refuse_gaps(np.isnan(values), np.arange(len(values)) + 1, names, missing, f" in {label}")
     design = Outcomes(x=x_values, y=y_values, names=names, labels=("x", "y"))
-    if paired:
+    if declared.paired:
         design = _paired_tables(design, x, y, missing)
-    if control is not None and level_position(design.labels, control, "control") == 0:
+    if control_position(design.labels, declared.control) == 0:
         return replace(design, x=design.y, y=design.x, labels=("y", "x"))
     return design
 
@@ -206,66 +196,55 @@ def _paired_tables(design: Outcomes, x: Any, y: Any, missing: Missing) -> Outcom
 def _matched(
     design: Outcomes, values: Floats, ids: Labels, groups: Labels, missing: Missing
 ) -> Outcomes:
-    _, entries, lost = pairing.match(ids, groups, ~ids.absent, missing)
+    entries, lost = pairing.match(ids, groups, ~ids.absent, missing)
     x, y = (values[entries[groups.levels.index(label)]] for label in design.labels)
     return replace(design, x=x, y=y, paired=True, exclusions=design.exclusions + lost)
 
 
 def _from_formula(
-    formula: str,
-    table: Table,
-    bulk: wide.Matrix | None,
-    paired: bool,
-    pair: str | None,
-    control: object,
-    success: object,
-    missing: Missing,
+    formula: str, table: Table, bulk: wide.Matrix | None, declared: Declared, success: object
 ) -> Outcomes:
     """`bulk` holds the outcomes, when they have been taken out of `table`."""
+    paired, control, missing = declared.paired, declared.control, declared.missing
     left, right = split_formula(formula, table)
     if right is None:
         raise HandfulError(f'Write ". ~ group" or "a + b ~ group"; "{formula[:200]}" has no ~.')
-    groups = table.labels(
-        group_name(right, table, "For several terms, give the same formula to `fit`.")
-    )
-    stack = Stack("", np.zeros(0), groups, np.arange(len(groups.codes)), table, wide=False)
-    named = [] if pair is None else [stack.labels(pair, "pair")]
-    keep, exclusions = complete_rows(table, [groups, *named], missing, study=None)
-    groups = groups.take(keep)
+    groups = groups_of(right, table, "For several terms, give the same formula to `fit`.")
+    pairs = named_labels("pair", declared.pair, table, [groups.name])
+    keep, exclusions = complete_rows(table, [groups, pairs], missing, study=None)
+    groups, pairs = groups.take(keep), pairs and pairs.take(keep)
     if not 2 <= len(groups.levels) <= MAX_GROUPS:
         raise HandfulError(
             f'`screen` compares 2 to {MAX_GROUPS} groups, but "{groups.name}" has '
             f"{listing(groups.levels)}."
         )
     two = len(groups.levels) == 2
-    if not two and (paired or pair is not None or control is not None):
+    if not two and (paired or pairs or control is not None):
         option = "control" if control is not None else "paired" if paired else "pair"
         raise HandfulError(
             f'With `{option}`, `screen` compares two groups, but "{groups.name}" has '
             f"{listing(groups.levels)}. Keep two at a time with `where`."
         )
-    numbering: list[Column] = []
+    numbering: list[str] = []
     if left.startswith(".") and table.find(left) is None:
-        unwanted = left_out_of_dot(left, table, groups.name) | {ids.name for ids in named}
+        unwanted = left_out_of_dot(left, table, groups.name) | ({pairs.name} if pairs else set())
         (names, values), numbering, said = _all_but(unwanted, table, bulk, success)
-        exclusions += Exclusions(notes=said)
+        exclusions = exclusions.noting(*said)
     else:
         texts = parse_formula(formula, table).responses
         names, values = wide.side_by_side([_evaluated(t, table, success) for t in texts], table)
     values = values[keep]
     refuse_gaps(np.isnan(values), table.rows[keep], names, missing)
-    baseline = None if control is None else groups.position(control, "control")
+    baseline = control_position(groups.levels, control)
     order = contrasts(2, baseline, later_first=True)[0] if two else range(len(groups.levels))
     x, y, *others = (values[groups.codes == code] for code in order)
-    measured = set(names)
-    rest = replace(table, columns=tuple(c for c in table.columns if c.name not in measured))
-    stack = replace(stack, groups=groups, positions=np.flatnonzero(keep), table=rest)
-    pairs, notes = named[0].take(keep) if named else None, id_note([c.name for c in numbering])
+    rest, notes = table.without(set(names)), id_note(numbering)
     if paired and pairs is None:
+        stack = Stack("", np.zeros(0), groups, np.flatnonzero(keep), rest, wide=False)
         pairs, notes = pairing.implied_ids(stack)
-    _refuse_missing_codes(table, names, values, table.rows[keep].tolist())
+    _refuse_missing_codes(table, names, values, table.cases(keep))
     if pairs is None:
-        notes = _check_units(stack, keep) or notes
+        notes = _check_units(rest, groups, keep) or notes
     design = Outcomes(
         x=x,
         y=y,
@@ -273,22 +252,20 @@ def _from_formula(
         names=names,
         labels=tuple(groups.levels[code] for code in order),
         factor=groups.name,
-        exclusions=exclusions + Exclusions(0, notes),
+        exclusions=exclusions.noting(*notes),
     )
     return design if pairs is None else _matched(design, values, pairs, groups, missing)
 
 
-def _check_units(stack: Stack, keep: Booleans) -> tuple[str, ...]:
+def _check_units(table: Table, groups: Labels, keep: Booleans) -> tuple[str, ...]:
     """A plain "id" that counts from 1 in each group is how samples are often numbered."""
-    table, groups = stack.table, stack.groups
     ids = next((c for c in table.columns if plain_name(c.name) == "id" and is_id(c)), None)
     counts_up = ids is not None and all(
         np.array_equal(own := ids.numbers[keep][groups.codes == code], 1 + np.arange(len(own)))
         for code in range(len(groups.levels))
     )
-    rest = tuple(column for column in table.columns if not (counts_up and column is ids))
-    study = Study(options=("pair",), may_be_counts=False)
-    check_rows(replace(table, columns=rest), keep, [groups.name], study)
+    rest = table.without([ids.name]) if ids and counts_up else table
+    check_rows(rest, keep, [groups.name], Study(options=("pair",), may_be_counts=False))
     if ids is None or not counts_up or table.independent:
         return ()
     return (
@@ -308,10 +285,9 @@ def _refuse_missing_codes(
 
 def _all_but(
     unwanted: set[str], table: Table, bulk: wide.Matrix | None, success: object = None
-) -> tuple[wide.Matrix, list[Column], tuple[str, ...]]:
-    ids = [c for c in table.columns if is_id(c) and c.name not in unwanted]
-    unwanted = unwanted | {column.name for column in ids}
-    others = [column for column in table.columns if column.name not in unwanted]
+) -> tuple[wide.Matrix, list[str], tuple[str, ...]]:
+    ids = [c.name for c in table.columns if is_id(c) and c.name not in unwanted]
+    others = table.without({*unwanted, *ids}).columns
     found, notes = (bulk, ()) if bulk else yes_no.outcomes_among(others, table, success)
     return found, ids, notes
 
@@ -332,9 +308,8 @@ def _matrix(values: Any, label: str) -> tuple[list[str], Floats]:
             raise HandfulError(f"The rows of {label} differ in length. Put None where a gap is.")
         values = np.array(values)
     if not isinstance(values, np.ndarray) or values.dtype.names:
-        if isinstance(values, Real) or (
-            getattr(values, "ndim", 2) == 1 and hasattr(values, "name")
-        ):
+        is_series = getattr(values, "ndim", 2) == 1 and hasattr(values, "name")
+        if is_series or isinstance(values, Real):
             return _matrix(np.asarray(values), label)
         table, bulk = wide.split_frame(values)
         table.refuse_totals()

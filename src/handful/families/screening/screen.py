@@ -13,6 +13,7 @@ from handful.core.options import check_choice
 from handful.core.types import ColumnName, Level, Missing
 from handful.core.verb import Verb, spelled
 from handful.data.choosing.options import with_data_options
+from handful.data.measuring.measurements import Declared
 from handful.data.table import Data
 from handful.families.screening import events, methods, several, yes_no
 from handful.families.screening.adjusting import ADJUSTMENTS, named
@@ -99,7 +100,8 @@ def screen(
     options = ScreenOptions.checked(adjust=adjust, **shared)
     if method is None and adjust == "max-t":
         method = "permutation"
-    design = many_outcomes(x, y, data, paired, pair, control, success, missing)
+    declared = Declared(paired=paired, pair=pair, control=control, missing=missing)
+    design = many_outcomes(x, y, data, declared, success)
     if adjust == "max-t" and design.others:
         raise HandfulError('With three or more groups, give `adjust` as "holm" or "fdr".')
     design = _as_events(design, method, adjust)

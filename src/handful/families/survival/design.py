@@ -10,18 +10,18 @@ import numpy as np
 from handful.core.design import Columns, side_by_side
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Integers, Missing
-from handful.data.designs import Measurements
+from handful.data.designs import Measurements, contrasts
 from handful.data.exclusions import complete_rows, sources_of
 from handful.data.expression import (
     Variable,
-    column_name,
-    group_name,
+    groups_of,
+    named_labels,
     split_formula,
     variable,
     with_limits,
 )
-from handful.data.labels import Labels
-from handful.data.measuring.grouping import contrasts
+from handful.data.labels import Labels, control_position, refuse_twice
+from handful.data.measuring.grouping import compared_groups
 from handful.data.structure.rows import Study
 from handful.data.table import Table
 from handful.families.survival.events import check_times, read_events, refuse_unnamed_event
@@ -52,8 +52,8 @@ class Lifetimes(Measurements):
         return super().title + (f", within each {self.strata.name}" if self.strata else "")
 
     @property
-    def n(self) -> int:
-        return len(self.times)
+    def sizes(self) -> list[int]:
+        return list(np.bincount(self.groups, minlength=len(self.labels)).tolist())
 
     @property
     def stratum_codes(self) -> Integers:
@@ -102,7 +102,7 @@ class Lifetimes(Measurements):
         if self.factor:
             named += [(self.factor, [self.labels[group] for group in self.groups])]
         if self.strata:
-            named += [(self.strata.name, [self.strata.levels[code] for code in self.strata.codes])]
+            named += [(self.strata.name, self.strata.cells)]
         named += [(self.outcome, self.times.tolist())]
         named += [("ended in", np.where(self.happened, "event", "censoring").tolist())]
         return side_by_side(*zip(*named, strict=True))
@@ -132,37 +132,28 @@ def read_lifetimes(
     timed = (
         limited if limited and sides is not None and sides.min() == 0 else variable(outcome, table)
     )
-    factor = None if factor in (None, "1") else group_name(factor or "", table, _ONE_FACTOR)
-    named = {"group": factor, "event": event, "block": block}
-    read = {role: _labels(role, name, table) for role, name in named.items() if name is not None}
-    variables: list[Variable | Labels] = [timed, *read.values()]
-    if len(set(names := [found.name for found in variables])) < len(names):
-        raise HandfulError(
-            f'"{max(names, key=names.count)}" is named twice. Give each its own column.'
-        )
-    if factor is None and (block is not None or control is not None):
+    groups = None if factor is None or factor == "1" else groups_of(factor, table, _ONE_FACTOR)
+    status, strata = named_labels("event", event, table), named_labels("block", block, table)
+    variables: list[Variable | Labels] = [timed, *filter(None, (groups, status, strata))]
+    refuse_twice([found.name for found in variables], "is named twice. Give each its own column.")
+    if groups is None and (block is not None or control is not None):
         option = "control" if block is None else "block"
         raise HandfulError(f'`{option}` needs groups to compare, as in "{timed.name} ~ group".')
-    study = Study(block=read["block"].name if "block" in read else None, options=("count",))
+    study = Study(block=strata.name if strata else None, options=("count",))
     keep, exclusions = complete_rows(table, variables, missing, study)
     times, rows = timed.values[keep], table.rows[keep]
     check_times(timed.name, times, rows)
     happened, meaning = np.ones(len(times), bool), ""
-    if event is None:
+    if status is None:
         refuse_unnamed_event(table, sources_of(variables, table), event_value)
     else:
-        happened, meaning = read_events(read["event"].take(keep), event_value)
-    groups = read["group"].take(keep) if factor else Labels("", 0 * rows, (timed.name,))
-    if factor and len(groups.levels) < 2:
-        raise HandfulError(
-            f'"{factor}" is "{groups.levels[0]}" in every row, so there is nothing to compare. '
-            f'For one group, write "{timed.name}" alone.'
-        )
-    baseline = None if control is None else groups.position(control, "control")
+        happened, meaning = read_events(status.take(keep), event_value)
+    groups = compared_groups(groups, keep, timed.name)
+    baseline = control_position(groups.levels, control)
     return Lifetimes(
         outcome=timed.name,
         labels=groups.levels,
-        factor=factor,
+        factor=groups.name or None,
         contrasts=contrasts(len(groups.levels), baseline, later_first=True),
         control=baseline,
         exclusions=exclusions,
@@ -170,12 +161,6 @@ def read_lifetimes(
         happened=happened if sides is None else happened & (sides[keep] == 0),
         groups=groups.codes,
         rows=rows,
-        strata=read["block"].take(keep) if "block" in read else None,
+        strata=strata and strata.take(keep),
         event=meaning,
     )
-
-
-def _labels(option: str, name: object, table: Table) -> Labels:
-    if not isinstance(name, str):
-        raise HandfulError(f"`{option}` must be the name of a column of `data`.")
-    return table.labels(column_name(name, table))

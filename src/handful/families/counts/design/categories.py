@@ -1,7 +1,7 @@
 """Counts in categories, each beside the share that a theory gives it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -12,7 +12,8 @@ from handful.core.errors import HandfulError
 from handful.core.notes import Note
 from handful.core.options import check_number, check_several
 from handful.core.types import Floats, Integers, Missing
-from handful.data.labels import Labels, level_position, listing
+from handful.data.designs import BaseDesign
+from handful.data.labels import level_position, listing
 from handful.data.reading.cells import as_text
 from handful.data.table import Table, column_of
 from handful.families.counts.design.designs import MAX_LEVELS, Axis
@@ -23,13 +24,12 @@ _ROUNDING = 0.005  # how far a share written with two decimals may be off
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Categories:
+class Categories(BaseDesign):
     kind: ClassVar[str] = "shares of categories"
 
     counts: Integers
     shares: Floats
     outcomes: Axis
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def n(self) -> int:
@@ -43,9 +43,6 @@ class Categories:
     def title(self) -> str:
         subject = self.outcomes.name or f"{len(self.counts)} categories"
         return f"{subject} against the expected shares"
-
-    def direction(self, ratio: bool) -> str:
-        return ""
 
     def overview(self) -> Columns:
         name, levels = self.outcomes
@@ -75,9 +72,8 @@ def is_typed(counts: Any, null: Any) -> bool:
     if not is_shares(counts):
         return False
     named = (_by_name(counts) or {"": 0}).keys() <= (_by_name(null) or {}).keys()
-    return (null is None or named or len(counts) == len(null)) and column_of(
-        counts, "counts"
-    ).kind == "number"
+    fits = null is None or named or len(counts) == len(null)
+    return fits and column_of(counts, "counts").kind == "number"
 
 
 def typed_categories(counts: Any, null: Any) -> Categories:
@@ -104,20 +100,16 @@ def counted_categories(
             f'give `count` as "{labels.name}".'
         )
     if _by_name(null) is None:
-        scale = tuple(map(as_text, column.order or ()))
+        scale, met = column.scale, list(dict.fromkeys(labels.codes.tolist()))
         if len(scale) == len(null) and set(levels) < set(scale):
             counts, levels = _spread(counts, [scale.index(name) for name in levels], scale), scale
-        elif column.order is None and _order_matters(met := _as_met(labels), null):
+        elif column.order is None and _order_matters(met, null):
             # With a row for each category, the file is itself a list, as `null` is.
             if is_list := len(labels.codes) == len(levels) < counts.sum():
                 counts, levels = counts[met], tuple(levels[code] for code in met)
             if is_list or column.kind == "label":
-                exclusions += Exclusions(notes=(_order_note(levels, null, is_list),))
+                exclusions = exclusions.noting(_order_note(levels, null, is_list))
     return _with_shares(counts, Axis(labels.name, levels), null, exclusions)
-
-
-def _as_met(labels: Labels) -> list[int]:
-    return list(dict.fromkeys(labels.codes.tolist()))
 
 
 def _order_matters(met: list[int], null: Any) -> bool:
@@ -133,10 +125,8 @@ def _order_note(levels: tuple[str, ...], null: Any, by_row: bool) -> Note:
 
 
 def _by_name(values: Any) -> dict[str, Any] | None:
-    if (
-        not hasattr(values, "items")
-        or type(getattr(values, "index", None)).__name__ == "RangeIndex"
-    ):
+    numbered = type(getattr(values, "index", None)).__name__ == "RangeIndex"
+    if numbered or not hasattr(values, "items"):
         return None
     return {as_text(name): value for name, value in values.items()}
 

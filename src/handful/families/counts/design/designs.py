@@ -6,8 +6,9 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from handful.core.design import Columns, Exclusions, side_by_side
+from handful.core.design import Columns, side_by_side
 from handful.core.types import Floats, Integers
+from handful.data.designs import BaseDesign
 
 MAX_CASES = 10**10
 MAX_LEVELS = 100
@@ -31,7 +32,7 @@ class Axis(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Trials:
+class Trials(BaseDesign):
     """So many successes in `n` independent trials."""
 
     kind: ClassVar[str] = ONE_PROPORTION
@@ -39,19 +40,12 @@ class Trials:
     successes: int
     n: int
     outcomes: Axis = field(default=Axis("", ("success", "failure")))
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def title(self) -> str:
         name, (success, _) = self.outcomes
         share = f"{self.successes:,} of {self.n:,}"
         return f"{name} is {success} in {share}" if name else share
-
-    def direction(self, ratio: bool) -> str:
-        return ""
-
-    def overview(self) -> Columns:
-        return {}
 
     def records(self) -> Columns:
         name, levels = self.outcomes
@@ -68,7 +62,7 @@ class Trials:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Crosstab:
+class Crosstab(BaseDesign):
     """Counts by block, group and outcome.
 
     Of two groups the first is compared with the second, and of two outcomes the first is success.
@@ -82,7 +76,6 @@ class Crosstab:
     blocks: Axis | None = None
     control: int | None = None
     """Of three or more groups, the one with which each other is compared."""
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def pooled(self) -> Integers:

@@ -13,7 +13,7 @@ from handful.core.types import Floats
 from handful.data.choosing.ordering import is_ordinal
 from handful.data.column import Column
 from handful.data.labels import listing
-from handful.data.reading.cells import any_number, as_text
+from handful.data.reading.cells import any_number
 from handful.data.reading.ordering import shows_order
 from handful.families.counts.design.designs import MAX_LEVELS, Crosstab
 
@@ -49,7 +49,7 @@ def scale_of(column: Column) -> Scale:
         values = dict(zip(column.labels.codes.tolist(), column.numbers.tolist(), strict=True))
         return {level: values[code] for code, level in enumerate(levels)}
     if is_ordinal(column):
-        return scale_of_labels(list(map(as_text, column.order or ())))
+        return scale_of_labels(column.scale)
     if not shows_order(levels):
         raise HandfulError(
             f'The labels of "{column.name}" do not show their order. List {listing(levels)} in '

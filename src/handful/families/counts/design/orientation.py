@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
 from handful.data.column import Column
-from handful.data.labels import level_position, listing
+from handful.data.labels import control_position, level_position, listing
 from handful.data.reading.cells import unit_symbol
 from handful.data.reading.decimals import Locale
 from handful.families.counts.design.designs import (
@@ -27,14 +26,6 @@ _ENTER_CASES = "Enter numbers of cases, not shares, percentages or weights"
 
 def whole_counts(values: Floats, where: Callable[[int], str]) -> Integers:
     """The values as counts. `where` names the cell at a position in the flattened array."""
-    if np.count_nonzero(np.minimum(np.floor(np.abs(values)), MAX_CASES) != values):
-        _refuse_fault(values, where)
-    if (total := values.sum()) > MAX_CASES:
-        raise HandfulError(f"The counts add up to {total:,.0f}; the limit is {MAX_CASES:,}.")
-    return values.astype(np.int64)
-
-
-def _refuse_fault(values: Floats, where: Callable[[int], str]) -> None:
     faults = (
         (np.isnan(values), "Enter its count, or 0 if there were no cases"),
         (values < 0, "A count cannot be negative"),
@@ -46,6 +37,9 @@ def _refuse_fault(values: Floats, where: Callable[[int], str]) -> None:
             place = int(wrong.argmax())
             found = "missing" if np.isnan(values.flat[place]) else f"{values.flat[place]:.15g}"
             raise HandfulError(f"{where(place)} is {found}. {advice}.")
+    if (total := values.sum()) > MAX_CASES:
+        raise HandfulError(f"The counts add up to {total:,.0f}; the limit is {MAX_CASES:,}.")
+    return values.astype(np.int64)
 
 
 def plain_numbers(column: Column) -> Floats:
@@ -108,12 +102,10 @@ def oriented(raw: Crosstab, success: object, control: object, *, typed: bool) ->
         raise HandfulError(_too_few(outcomes.take(kept_columns), "column"))
     exclusions = raw.exclusions
     if empty := _others(groups, kept_rows) + _others(outcomes, kept_columns):
-        exclusions += Exclusions(0, (f"Left out {listing(empty)}, with no cases.",))
+        exclusions = exclusions.noting(f"Left out {listing(empty)}, with no cases.")
     if len(kept_columns) == 2 and not typed and success is None:
         kept_columns.reverse()
-    baseline = None
-    if control is not None:
-        baseline = level_position(groups.take(kept_rows).levels, control, "control")
+    baseline = control_position(groups.take(kept_rows).levels, control)
     if len(kept_rows) == 2:
         if baseline == 0 or (baseline is None and not typed):
             kept_rows.reverse()
@@ -170,8 +162,7 @@ def as_pairs(raw: Crosstab, success: object, *, typed: bool) -> PairedTable:
 
 def _filled(counts: Integers, across: tuple[int, int]) -> list[int]:
     """The places along the remaining axis that have any cases."""
-    places: list[int] = counts.sum(axis=across).nonzero()[0].tolist()
-    return places
+    return list(counts.sum(axis=across).nonzero()[0].tolist())
 
 
 def _others(axis: Axis, kept: list[int]) -> list[str]:

@@ -11,8 +11,23 @@ from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.types import Integers, Missing
 from handful.data.exclusions import complete_rows
-from handful.data.expression import check_same_length, column_name, group_name
-from handful.data.labels import OPPOSITES, Labels, end_to_end, level_position, listing
+from handful.data.expression import (
+    Variable,
+    check_same_length,
+    column_name,
+    groups_of,
+    named_column,
+    named_labels,
+)
+from handful.data.labels import (
+    OPPOSITES,
+    Labels,
+    control_position,
+    end_to_end,
+    find_level,
+    listing,
+    refuse_twice,
+)
 from handful.data.measuring import pairing
 from handful.data.measuring.stack import Stack
 from handful.data.modelling.predictors import with_plus_last
@@ -45,8 +60,7 @@ def tally_trials(
     table: Table, outcome: str, *, success: object, count: object, missing: Missing
 ) -> Trials:
     """How many of a column's cases are successes."""
-    labels = _labels(table, outcome, "The outcome")
-    [labels], weights, exclusions = _cases(table, [labels], count, missing)
+    [labels], weights, exclusions = _cases(table, [_outcomes(table, outcome)], count, missing)
     labels, note = _with_both_outcomes(labels, table, success)
     if success is None and len(labels.levels) > 2:
         raise HandfulError(
@@ -58,7 +72,7 @@ def tally_trials(
     counts, outcomes = against_the_rest(_counted([labels], weights), _axis(labels), chosen)
     if not counts.any():
         raise HandfulError("Every count is 0, so there are no cases.")
-    exclusions += Exclusions(0, note)
+    exclusions = exclusions.noting(*note)
     return Trials(
         successes=int(counts[0]), n=int(counts.sum()), outcomes=outcomes, exclusions=exclusions
     )
@@ -93,7 +107,7 @@ def tally_table(
         groups=groups,
         outcomes=outcomes,
         blocks=blocks[0] if blocks else None,
-        exclusions=exclusions + Exclusions(0, notes),
+        exclusions=exclusions.noting(*notes),
     )
     return oriented(raw, success, control, typed=False)
 
@@ -104,7 +118,7 @@ def tally_pairs(
     """Pairs, from a row for each member, or for each pair if both columns hold outcomes."""
     success, control, count, missing = reading
     *named, groups, outcomes = _columns(table, outcome, factor, pair, "pair")
-    stack = _stack(table, outcomes, groups)
+    stack = Stack.long(Variable(outcomes.name, outcomes.codes.astype(float)), groups, table)
     shared = end_to_end(outcomes, groups)
     alike = len(shared.levels) < max(3, len(outcomes.levels) + len(groups.levels))
     if not named and alike and not pairing.shares_subjects(stack):
@@ -119,27 +133,26 @@ def tally_pairs(
         if table.find(ids.name) is None:
             raise HandfulError("Name the column that identifies each subject as `pair`.")
         design = tally_table(table, outcome, factor, ids.name, reading)
-        return replace(design, exclusions=design.exclusions + Exclusions(0, notes))
+        return replace(design, exclusions=design.exclusions.noting(*notes))
     keep, exclusions = complete_rows(table, [groups, ids], missing, study=None)
     refuse_missing_code(table, table.column(outcomes.name), keep)
     outcomes, note = _with_both_outcomes(outcomes.take(keep), table, success)
     ids, groups = ids.take(keep), replace(groups, codes=groups.codes[keep])
-    _, entries, lost = pairing.match(ids, groups, ~outcomes.absent, missing)
-    baseline = 0 if control is None else groups.position(control, "control")
+    entries, lost = pairing.match(ids, groups, ~outcomes.absent, missing)
+    baseline = control_position(groups.levels, control) or 0
     members = [
         Labels(groups.levels[side], outcomes.codes[entries[side]], outcomes.levels)
         for side in (1 - baseline, baseline)
     ]
-    return _paired(
-        members, None, success, exclusions + lost + Exclusions(0, notes + note + outcomes.notes)
-    )
+    exclusions = (exclusions + lost).noting(*notes, *note, *outcomes.notes)
+    return _paired(members, None, success, exclusions)
 
 
 def tally_rows_of_pairs(table: Table, outcome: str, baseline: str, reading: Reading) -> Crosstab:
     """Pairs from two columns, which hold the outcomes of their two members."""
     success, control, count, missing = reading
     second, first = _columns(table, outcome, baseline, None, "pair")
-    if control is not None and level_position([first.name, second.name], control, "control") == 0:
+    if control_position([first.name, second.name], control) == 0:
         first, second = second, first
     (first, second), weights, exclusions = _cases(table, [first, second], count, missing)
     both, note = _with_both_outcomes(end_to_end(first, second), table, success)
@@ -147,7 +160,7 @@ def tally_rows_of_pairs(table: Table, outcome: str, baseline: str, reading: Read
         Labels(labels.name, codes, both.levels)
         for labels, codes in zip((first, second), np.split(both.codes, 2), strict=True)
     ]
-    return _paired(members, weights, success, exclusions + Exclusions(0, note))
+    return _paired(members, weights, success, exclusions.noting(*note))
 
 
 def _paired(
@@ -160,13 +173,11 @@ def _paired(
     return as_pairs(raw, success, typed=False)
 
 
-def _labels(table: Table, name: object, role: str) -> Labels:
-    if not isinstance(name, str):
-        raise HandfulError(f"{role} must be the name of a column of `data`.")
-    column = table.column(column_name(name, table))
+def _outcomes(table: Table, text: str) -> Labels:
+    column = table.column(column_name(text, table))
     labels = table.labels(column.name)
     numbered = {level for level in labels.levels if any(map(str.isdigit, level))}
-    if role == "The outcome" and column.kind == "number" and numbered in ({"0", "1"}, {"1", "2"}):
+    if column.kind == "number" and numbered in ({"0", "1"}, {"1", "2"}):
         table.numbers(column.name)  # refuses "n.d.", which would count as a failure
     return with_plus_last(labels, column)
 
@@ -174,20 +185,13 @@ def _labels(table: Table, name: object, role: str) -> Labels:
 def _columns(table: Table, outcome: str, factor: str, link: object, option: str) -> list[Labels]:
     """The labels of the block or pair if there is one, the group and the outcome."""
     advice = "Name a second one as `block`, or use `fit` for a model with several terms."
-    factor = group_name(factor, table, advice)
-    labels = [] if link is None else [_labels(table, link, f"`{option}`")]
-    labels += [_labels(table, factor, "The group"), _labels(table, outcome, "The outcome")]
-    names = [found.name for found in labels]
-    if len(set(names)) < len(names):
-        raise HandfulError(f'"{max(names, key=names.count)}" is named twice.')
+    named = filter(None, [named_labels(option, link, table), groups_of(factor, table, advice)])
+    labels = [with_plus_last(found, table.column(found.name)) for found in named]
+    labels.append(_outcomes(table, outcome))
+    refuse_twice([found.name for found in labels])
     for found in labels:
         check_same_length(table, found.name, len(found.codes))
     return labels
-
-
-def _stack(table: Table, outcomes: Labels, groups: Labels) -> Stack:
-    values = np.where(outcomes.absent, np.nan, outcomes.codes)
-    return Stack(outcomes.name, values, groups, np.arange(len(table)), table, wide=False)
 
 
 def _cases(
@@ -200,8 +204,7 @@ def _cases(
     """The complete rows' labels, and how many cases each row stands for."""
     used = [found.name for found in labels]
     notes: tuple[str, ...] = ()
-    independent = table.independent
-    found = None if count is not None or independent else column_of_counts(table, used)
+    found = None if count is not None or table.independent else column_of_counts(table, used)
     if found is not None and has_count_name(found):
         count = found.name
         notes = (
@@ -213,15 +216,12 @@ def _cases(
     keep, exclusions = complete_rows(checked, labels, missing, study)
     weights = None
     if count is not None:
-        if not isinstance(count, str):
-            raise HandfulError("`count` must be the name of a column of `data`.")
-        column = table.column(column_name(count, table))
-        if column.name in used:
-            raise HandfulError(f'"{column.name}" is named twice.')
+        column = named_column("count", count, table)
+        refuse_twice([*used, column.name])
         check_same_length(table, column.name, len(column.cells))
         rows = np.flatnonzero(keep)
         weights = whole_counts(plain_numbers(column)[rows], lambda place: column.where(rows[place]))
-    return [found.take(keep) for found in labels], weights, exclusions + Exclusions(0, notes)
+    return [found.take(keep) for found in labels], weights, exclusions.noting(*notes)
 
 
 def _counted(labels: Sequence[Labels], weights: Integers | None) -> Integers:
@@ -242,7 +242,7 @@ def _with_both_outcomes(
     if len(labels.levels) != 1:
         return labels, ()
     [seen] = labels.levels
-    order = tuple(map(as_text, table.column(labels.name).order or ()))
+    order = table.column(labels.name).scale
     for levels in (order, *OPPOSITES):
         folded = [level.casefold() for level in levels]
         if len(levels) > 1 and seen.casefold() in folded:
@@ -253,9 +253,7 @@ def _with_both_outcomes(
         raise HandfulError(
             f'"{labels.name}" is always "{seen}". Name the outcome to count as `success`.'
         )
-    try:
-        level_position([seen], success, "success")
-    except HandfulError:
+    if find_level([seen], success) is None:
         note = f'"{as_text(success)}" never occurs in "{labels.name}": check its spelling.'
         return replace(labels, levels=(seen, as_text(success))), (note,)
     return replace(labels, levels=(seen, f"not {seen}")), ()

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from handful.core.design import Exclusions
-from handful.core.errors import Cell, HandfulError, Remedy
+from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
 from handful.data.choosing.ordering import StatedOrder
 from handful.data.column import Column
 from handful.data.reading.cells import as_text, looks_numeric, may_be_missing
 from handful.data.reading.records import columns_of
+from handful.data.structure.codes import in_doubt
 from handful.data.structure.identifiers import plain_name
-from handful.data.table import Table, as_table, column_of
+from handful.data.table import Table, as_table, column_of, is_file
 from handful.families.counts.design.designs import Axis, Crosstab
 from handful.families.counts.design.orientation import check_levels, plain_numbers, whole_counts
 
@@ -50,7 +50,7 @@ def typed_table(source: Any, block: object = None) -> Crosstab:
     columns = [column for column in table.columns if column is not blocks]
     if labels is None and sum(column.kind != "number" for column in columns) == 1:
         columns.sort(key=lambda column: column.kind == "number")  # the labels may stand anywhere
-    if labels is None and columns and _holds_labels(columns, from_file=_is_file(source)):
+    if labels is None and columns and _holds_labels(columns, from_file=is_file(source)):
         labels, *columns = columns
     raw = _from_columns(labels, columns, outcome)
     raw = replace(raw, exclusions=table.exclusions)
@@ -74,21 +74,21 @@ def _refuse_trials_as_outcome(raw: Crosstab) -> None:
     """Beside "events", a column of "patients" holds their total. Beside "controls" it does not."""
     names, table = raw.outcomes.levels, raw.pooled
     for name in filter(_SHARE.fullmatch, names):
-        raise HandfulError(
+        raise in_doubt(
+            name,
             f'"{name}" seems to hold percentages, and the test needs counts. Leave it out with '
             "`cells`. If it does hold counts, give `independent=True`.",
-            cell=Cell(column=name),
-            remedies=(Remedy("It holds counts", {"independent": True}),),
+            "It holds counts",
         )
     for place, name in enumerate(names if len(names) == 2 else ()):
         other = names[1 - place]
         is_total = _TRIALS.fullmatch(plain_name(name)) and not _CONTRAST.search(other.casefold())
         if is_total and not _may_be_total(name) and (table[:, place] >= table[:, 1 - place]).all():
-            raise HandfulError(
+            raise in_doubt(
+                name,
                 f'"{name}" seems to be the total of which "{other}" is a part. If so, head it '
                 '"total". If they are two separate outcomes, give `independent=True`.',
-                cell=Cell(column=name),
-                remedies=(Remedy("They are two separate outcomes", {"independent": True}),),
+                "They are two separate outcomes",
             )
 
 
@@ -126,12 +126,6 @@ def _from_numbers(cells: Floats) -> Crosstab:
 
 def _numbered(noun: str, count: int) -> Axis:
     return Axis("", tuple(f"{noun} {number}" for number in range(1, count + 1)))
-
-
-def _is_file(source: Any) -> bool:
-    return isinstance(source, str | Table) or any(
-        hasattr(source, a) for a in ("__fspath__", "read")
-    )
 
 
 def _as_columns(source: Any) -> tuple[Table, Column | None, str]:
@@ -250,7 +244,7 @@ def _without_unnamed_totals(raw: Crosstab) -> Crosstab | None:
         )
         table = table[:-1, :-1]
         groups, outcomes = groups.take(range(len(table))), outcomes.take(range(table.shape[1]))
-    exclusions = raw.exclusions + Exclusions(0, (note,))
+    exclusions = raw.exclusions.noting(note)
     return replace(raw, counts=table[None], groups=groups, outcomes=outcomes, exclusions=exclusions)
 
 

@@ -16,7 +16,7 @@ from handful.core.result import Result
 from handful.core.types import Booleans, Floats, Integers, Missing
 from handful.data.column import Column
 from handful.data.exclusions import check_structure, complete_rows, refuse_gaps
-from handful.data.expression import Variable, group_name, left_out_of_dot, tree_of
+from handful.data.expression import Variable, groups_of, left_out_of_dot, tree_of
 from handful.data.formula import operands
 from handful.data.labels import Labels, listing
 from handful.data.modelling.predictors import named_columns
@@ -60,7 +60,7 @@ def _listed(left: str, table: Table) -> list[Column]:
 
 
 def table_one(left: str, right: str, table: Table, wanted: Wanted) -> Characteristics:
-    groups = table.labels(group_name(right, table, "Name a second one as `by`."))
+    groups = groups_of(right, table, "Name a second one as `by`.")
     keep, exclusions = complete_rows(table, [groups], wanted.missing, study=None)
     study = Study(options=("count",), repeats_matter=wanted.pvalues)
     check_structure(table, keep, [groups.name], study)

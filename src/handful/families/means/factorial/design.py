@@ -1,20 +1,19 @@
 """Measurements under crossed factors, and the comparisons that they ask for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from handful.core.design import Columns, Exclusions, side_by_side
+from handful.core.design import Columns, side_by_side
 from handful.core.errors import HandfulError
 from handful.core.options import in_series
 from handful.core.types import Floats
-from handful.data.designs import Summary, summary_of
+from handful.data.designs import BaseDesign, Summary, contrasts, difference_name, summary_of
 from handful.data.labels import Labels
-from handful.data.measuring.grouping import contrasts
 from handful.families.means.factorial.layout import FactorialLayout
 from handful.families.means.factorial.methods import UNREPLICATED
 
@@ -22,7 +21,7 @@ MAX_COMPARISONS = 5_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Factorial:
+class Factorial(BaseDesign):
     """`values` runs along its last axis, so that an audit can hold many data sets in one design."""
 
     outcome: str
@@ -40,7 +39,6 @@ class Factorial:
     """The only term to test, where a question is about one."""
     replicates: int | None = None
     """How many rows were averaged into the units."""
-    exclusions: Exclusions = field(default_factory=Exclusions)
 
     @property
     def kind(self) -> str:
@@ -89,9 +87,7 @@ class Factorial:
         if not self.is_one_difference:
             return ""
         factor = self.layout.factors[0]
-        numbered = all(level[:1].isdigit() for level in factor.levels)
-        names = [f"{factor.name} {level}" if numbered else level for level in factor.levels]
-        return (" / " if ratio else " - ").join(names[at] for at in self.contrasts[0])
+        return difference_name(factor.name, factor.levels, self.contrasts[0], ratio)
 
     def labelled(self) -> list[tuple[str, Floats, Sequence[object]]]:
         return [(self.outcome, self.values, self.cases)]

@@ -2,28 +2,34 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from handful.core.design import Exclusions
 from handful.core.errors import Cell, HandfulError
-from handful.core.types import Booleans, Floats, Integers, Missing
-from handful.data.exclusions import check_structure, complete_entries, sources_of
+from handful.core.types import Integers
+from handful.data.designs import MAX_GROUPS
 from handful.data.expression import Variable, check_same_length, split_formula
-from handful.data.labels import Labels, level_position, listing
+from handful.data.labels import (
+    Labels,
+    combinations_of,
+    crossed,
+    find_control,
+    listing,
+    refuse_twice,
+)
 from handful.data.measuring import pairing
-from handful.data.measuring.grouping import MAX_GROUPS, check_groups, means_by, refuse_shared_units
-from handful.data.measuring.measurements import stack_of
+from handful.data.measuring.grouping import check_groups, lost_groups, means_by, refuse_shared_units
+from handful.data.measuring.measurements import Declared, stack_of
 from handful.data.measuring.naming import UNNAMED, shared_name
 from handful.data.measuring.stack import Stack, stack_formula
 from handful.data.modelling.frame import read_predictor
 from handful.data.modelling.terms import parse_formula, parse_terms
 from handful.data.structure.codes import refuse_measured_block
 from handful.data.structure.identifiers import is_subject_name
-from handful.data.structure.rows import Study, combinations_of
+from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table
 from handful.families.means.factorial.design import Factorial
 from handful.families.means.factorial.layout import Covariate, FactorialLayout
@@ -35,27 +41,12 @@ _Terms = tuple[tuple[int, ...], ...]
 _FOR_MORE = "Use `fit` for any other model."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Declared:
-    """What the options of `compare` say about how the data were collected."""
-
-    paired: bool
-    pair: str | None
-    block: str | None
-    unit: str | None
-    between: Sequence[str]
-    covariates: Sequence[str]
-    control: object
-    missing: Missing
-
-
 def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial:
     if data is None or not all(isinstance(text, str) for text in texts):
         raise HandfulError(
             "Several factors, `between`, `covariates` and a mixed model need `data`, with a "
             "formula or the names of its columns."
         )
-    pairing.check_paired_option(declared.paired)
     table = as_table(data)
     stack, factors, terms = _factors(texts, table, declared)
     if stack.scale:
@@ -64,33 +55,39 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
             '"ordinal", or compare by one factor at a time with `by`.'
         )
     covariates = [found for text in declared.covariates for found in _covariates(text, stack)]
-    block, units, subjects = (
-        None if name is None else stack.labels(name, option)
-        for option in ("block", "unit", "pair")
-        for name in [getattr(declared, option)]
-    )
+    block, units = stack.labels(declared.block, "block"), stack.labels(declared.unit, "unit")
+    subjects = stack.labels(declared.pair, "pair")
     if subjects is None and (declared.paired or declared.between):
         subjects = units or (stack.row_labels() if stack.wide else _implied(stack, factors))
     variables = [*factors, *covariates, *filter(None, [block])]
-    _refuse_twice(
-        [stack.outcome, *(v.name for v in variables), *{s.name for s in (units, subjects) if s}]
+    links = [*filter(None, [units, subjects])]
+    refuse_twice(
+        [stack.outcome, *(v.name for v in variables), *{labels.name for labels in links}],
+        "has two roles. Name it once: in the formula, or in one of the options.",
     )
-    keep, exclusions = _usable(stack, variables, units, subjects, declared.missing)
-    for factor in factors:
-        _check_factor(stack, factor, keep)
-        exclusions += Exclusions(notes=_lost_levels(factor, keep))
-    stated = [f for name in declared.between for f in factors if f.name == _name(name, table)]
+    needed = [stack.measured, *variables, *links]
+    keep, exclusions = stack.complete(needed, declared.missing)
+    if not keep.any():
+        raise HandfulError(f"No row has a value for all of {listing([v.name for v in needed])}.")
+    named = [labels.name for labels in links if table.find(labels.name)]
+    study = Study(subjects=named, options=("pair", "unit", "count"))
+    stack.check_structure(keep, needed[1:], study)
+    kept = tuple(factor.take(keep) for factor in factors)
+    for factor, own in zip(factors, kept, strict=True):
+        _check_factor(stack, factor, own)
+        exclusions = exclusions.noting(*lost_groups(factor, own.levels))
+    stated = [f for name in declared.between for f in kept if f.name == table.column(name).name]
     if len(stated) < len(declared.between):
         raise HandfulError("With a formula, `between` must name one of its factors.")
     if subjects is not None:
-        subjects = _nested(subjects.take(keep), [factor.take(keep) for factor in stated])
-    if block is not None and not table.independent and units is None:
+        subjects = _nested(subjects.take(keep), stated)
+    if block is not None and units is None:
         refuse_measured_block(table, block.take(keep))
     layout = FactorialLayout(
-        tuple(factor.take(keep) for factor in factors),
+        kept,
         terms,
-        tuple(_covariate(found, keep, subjects) for found in covariates),
-        None if block is None else _covariate(block, keep, None),
+        tuple(_covariate(found.take(keep), subjects) for found in covariates),
+        _covariate(block.take(keep), None) if block else None,
         subjects,
     )
     _check_size(layout)
@@ -102,7 +99,7 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
         cases=stack.rows[keep].tolist(),
         compared=compared,
         control=control,
-        later_first=not stack.wide or bool(declared.between or table.sample_order),
+        later_first=stack.later_first or bool(declared.between),
         exclusions=exclusions,
     )
     if units is not None:
@@ -111,23 +108,18 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
     return design
 
 
-def _name(text: str, table: Table) -> str:
-    return table.column(text).name
-
-
 def _factors(
     texts: Sequence[Any], table: Table, declared: Declared
 ) -> tuple[Stack, list[Labels], _Terms]:
     if len(texts) == 1 and split_formula(texts[0], table)[1] is not None:
         return _from_formula(texts[0], table)
     others = [*declared.between, *declared.covariates, declared.pair, declared.block]
-    taken = [found for name in others if name and (found := table.find(name))]
-    rest = tuple(column for column in table.columns if all(column is not c for c in taken))
-    stack = stack_of(texts, table if texts else replace(table, columns=rest), padded=False)
+    taken = [found.name for name in others if name and (found := table.find(name))]
+    stack = stack_of(texts, table if texts else table.without(taken), padded=False)
     stack = replace(stack, table=table)
     if not (shared := shared_name(stack.groups.levels)).startswith(UNNAMED):
         stack = stack if table.find(shared) else replace(stack, outcome=shared)
-    between = [stack.labels(name, "between") for name in declared.between]
+    between = [*filter(None, (stack.labels(name, "between") for name in declared.between))]
     name = "time" if declared.paired or declared.pair or between else "group"
     named = {factor.name for factor in between} | set(declared.covariates)
     factors = [*between, replace(stack.groups, name="measurement" if name in named else name)]
@@ -136,9 +128,7 @@ def _factors(
 
 
 def _from_formula(formula: str, table: Table) -> tuple[Stack, list[Labels], _Terms]:
-    left, right = split_formula(formula, table)
-    assert right is not None
-    parsed = parse_formula(formula, table)
+    left, parsed = split_formula(formula, table)[0], parse_formula(formula, table)
     if parsed.random:
         raise HandfulError(
             f'For repeated measures leave out "(... | ...)" and give `pair` as '
@@ -149,11 +139,8 @@ def _from_formula(formula: str, table: Table) -> tuple[Stack, list[Labels], _Ter
         raise HandfulError(f'"{odd[0]}" is not a column of groups. {_FOR_MORE}')
     if not parts or not parsed.intercept:
         raise HandfulError(f'Name the factors, as in "{left} ~ a * b". {_FOR_MORE}')
-    names = list(dict.fromkeys(_name(str(part.node), table) for part in parts))
-    terms = tuple(
-        tuple(sorted({names.index(_name(str(part.node), table)) for part in term}))
-        for term in parsed.terms
-    )
+    names = list(dict.fromkeys(part.name for part in parts))
+    terms = [tuple(sorted({names.index(part.name) for part in term})) for term in parsed.terms]
     if any(part not in terms for t in terms if t[1:] for part in combinations(t, len(t) - 1)):
         raise HandfulError(
             f'An interaction needs the terms within it: write "{left} ~ {" * ".join(names)}". If '
@@ -178,25 +165,20 @@ def _covariates(text: str, stack: Stack) -> list[Variable | Labels]:
             raise HandfulError(f'`covariates` takes columns, not "{text[:60]}". {_FOR_MORE}')
         read = read_predictor(part, table, {})
         check_same_length(table, read.name, len(read.absent))
-        if isinstance(read, Labels):
-            found.append(stack.for_each_value(read))
-        else:
-            found.append(Variable(read.name, read.values[stack.positions], sources=read.sources))
+        found.append(read.take(stack.positions))
     return found
 
 
-def _covariate(found: Variable | Labels, keep: Booleans, subjects: Labels | None) -> Covariate:
+def _covariate(found: Variable | Labels, subjects: Labels | None) -> Covariate:
     if isinstance(found, Labels):
-        found = found.take(keep)
         return Covariate(found.name, found.codes.astype(float), found.levels)
-    values = found.values[keep]
-    levels, codes = np.unique(values, return_inverse=True)
-    if subjects is not None and 1 < len(levels) <= np.bincount(subjects.codes).max():
+    levels, codes = np.unique(found.values, return_inverse=True)
+    if subjects is not None and 1 < len(levels) <= subjects.sizes.max():
         # Numbers that count each subject's visits are periods, whose effects need not be linear.
         visits = Labels(found.name, codes, tuple(f"{level:g}" for level in levels))
         if combinations_of([subjects, visits]) > len(subjects.levels) and not (levels % 1).any():
             return Covariate(found.name, codes.astype(float), visits.levels)
-    return Covariate(found.name, values)
+    return Covariate(found.name, found.values)
 
 
 def _implied(stack: Stack, factors: Sequence[Labels]) -> Labels:
@@ -204,41 +186,11 @@ def _implied(stack: Stack, factors: Sequence[Labels]) -> Labels:
     named = [name for name in stack.table.names if is_subject_name(name) and name not in used]
     if len(named) != 1:
         raise HandfulError("Name the column that identifies each subject as `pair`.")
-    return stack.labels(named[0], "pair")
+    return stack.for_each_value(stack.table.labels(named[0]))
 
 
-def _refuse_twice(names: Sequence[str]) -> None:
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise HandfulError(
-            f'"{twice[0]}" has two roles. Name it once: in the formula, or in one of the options.'
-        )
-
-
-def _usable(
-    stack: Stack,
-    variables: Sequence[Variable | Labels],
-    units: Labels | None,
-    subjects: Labels | None,
-    missing: Missing,
-) -> tuple[Booleans, Exclusions]:
-    table, links = stack.table, [labels for labels in (units, subjects) if labels]
-    blank = np.isnan(stack.values).argmax()
-    name = stack.groups.levels[stack.groups.codes[blank]] if stack.wide else stack.outcome
-    every = [Variable(name, stack.values), *variables, *links]
-    noun = "missing value" if stack.wide else "row"
-    keep, exclusions = complete_entries(table, stack.positions, every, missing, noun)
-    if not keep.any():
-        raise HandfulError(f"No row has a value for all of {listing([v.name for v in every])}.")
-    rows = np.zeros(len(table), bool)
-    rows[stack.positions[keep]] = True
-    used = list(dict.fromkeys([*stack.sources, *sources_of(every[1:], table)]))
-    named = [labels.name for labels in links if table.find(labels.name)]
-    check_structure(table, rows, used, Study(subjects=named, options=("pair", "unit", "count")))
-    return keep, exclusions
-
-
-def _check_factor(stack: Stack, factor: Labels, keep: Booleans) -> None:
-    kept, column = factor.take(keep), stack.table.find(factor.name)
+def _check_factor(stack: Stack, factor: Labels, kept: Labels) -> None:
+    column = stack.table.find(factor.name)
     many = len(kept.levels) > min(max(len(kept.codes) / 2, 3), MAX_GROUPS)
     if many and column is not None and column.kind == "number":
         raise HandfulError(
@@ -247,23 +199,14 @@ def _check_factor(stack: Stack, factor: Labels, keep: Booleans) -> None:
             cell=Cell(column=factor.name),
         )
     wide = stack.wide and factor.codes is stack.groups.codes
-    check_groups(replace(stack, groups=factor, wide=wide), kept, np.zeros(keep.sum(), bool))
-
-
-def _lost_levels(factor: Labels, keep: Booleans) -> tuple[str, ...]:
-    kept = factor.take(keep).levels
-    lost = (level for level in factor.levels if level not in kept)
-    return tuple(f'"{level}" has no usable rows, so it is not compared.' for level in lost)
+    check_groups(replace(stack, groups=factor, wide=wide), kept.levels, len(kept.codes))
 
 
 def _nested(subjects: Labels, groups: Sequence[Labels]) -> Labels:
     """Labels that start afresh in each of the groups name different subjects."""
     if combinations_of([subjects, *groups]) == len(subjects.levels):
         return subjects
-    each = (*groups, subjects)
-    found, codes = np.unique([labels.codes for labels in each], axis=1, return_inverse=True)
-    names = (" ".join(f.levels[at] for f, at in zip(each, key, strict=True)) for key in found.T)
-    return Labels(subjects.name, codes.ravel(), tuple(names))
+    return crossed(subjects.name, [*groups, subjects], " ")
 
 
 def _control(factors: Sequence[Labels], control: object) -> tuple[int, int | None]:
@@ -273,17 +216,10 @@ def _control(factors: Sequence[Labels], control: object) -> tuple[int, int | Non
     if isinstance(control, Mapping) and len(control) == 1:
         control = "{}={}".format(*next(iter(control.items())))
     for at, factor in enumerate(factors):
-        for level in (control, str(control).removeprefix(f"{factor.name}=")):
-            try:
-                return at, level_position(factor.levels, level, "control")
-            except HandfulError:
-                continue
+        if (place := find_control(factor, control)) is not None:
+            return at, place
     levels = [level for factor in factors for level in factor.levels]
     raise HandfulError(f'`control` is "{control}", which is not one of {listing(levels)}.')
-
-
-def _cells(layout: FactorialLayout) -> Labels:
-    return Labels("cell", layout.cells, tuple(layout.names_of(range(len(layout.factors)))))
 
 
 def _averaged(design: Factorial, units: Labels, independent: bool) -> Factorial:
@@ -296,18 +232,15 @@ def _averaged(design: Factorial, units: Labels, independent: bool) -> Factorial:
     units, smaller = units.take(first), layout.take(first)
     if layout.subjects is None and not independent:
         refuse_shared_units(units, np.array(design.cases)[first])
-
-    def averaged(covariate: Covariate, taken: Covariate) -> Covariate:
-        values: Floats = means_by(keys, covariate.values)[1]
-        return taken if covariate.levels else covariate._replace(values=values)
-
-    covariates = tuple(map(averaged, layout.covariates, smaller.covariates))
-    smaller = replace(smaller, covariates=covariates)
+    covariates = tuple(
+        taken if own.levels else own._replace(values=means_by(keys, own.values)[1])
+        for own, taken in zip(layout.covariates, smaller.covariates, strict=True)
+    )
     return replace(
         design,
         values=means,
-        layout=smaller,
-        cases=[units.levels[code] for code in units.codes],
+        layout=replace(smaller, covariates=covariates),
+        cases=units.cells,
         case_noun=units.name,
         replicates=layout.n,
     )
@@ -344,13 +277,14 @@ def _check_layout(design: Factorial) -> None:
     if subjects is None:
         return
     if layout.kind == REPEATED:
-        pairing.refuse_repeats(subjects, _cells(layout), np.ones(layout.n, bool))
+        cells = Labels("cell", layout.cells, tuple(layout.names_of(range(len(layout.factors)))))
+        pairing.refuse_repeats(subjects, cells, np.ones(layout.n, bool))
     if not layout.within:
         raise HandfulError(
             f'No factor varies within any "{subjects.name}", so nothing was measured repeatedly. '
             "Leave out `pair`, or give that column as `unit` to average its rows."
         )
-    repeated = np.bincount(subjects.codes) > 1
+    repeated = subjects.sizes > 1
     for factor in (layout.factors[at] for at in layout.within):
         changed = factor.codes != factor.codes[layout.firsts][subjects.codes]
         if 2 * len(np.unique(subjects.codes[changed])) < repeated.sum():

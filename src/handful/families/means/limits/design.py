@@ -5,7 +5,7 @@ This needs no substitution, and stays valid when the limits differ between group
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -42,11 +42,8 @@ def with_limits_tied(
 ) -> tuple[list[Any], Data, DetectionLimits] | None:
     """The arguments of `compare` with numbers for cells such as "<50"; None if it has none."""
     if data is None:
-        listed = [
-            sample for sample in samples if np.iterable(sample) and not isinstance(sample, str)
-        ]
-        columns = [column_of(sample, "x") for sample in listed]
-        if len(listed) < len(samples) or (limits := _limits(columns)) is None:
+        columns = [column_of(s, "x") for s in samples if np.iterable(s) and not isinstance(s, str)]
+        if len(columns) < len(samples) or (limits := _limits(columns)) is None:
             return None
         return [_numbers(column, limits) for column in columns], None, limits
     table = as_table(data)
@@ -54,17 +51,11 @@ def with_limits_tied(
     columns = [column for column in map(table.find, names or table.names) if column]
     if len(columns) < len(names) or not any(column.has_limits for column in columns):
         return None
-    columns = [
-        column for column in columns if names or column.has_limits or column.kind == "number"
-    ]
+    columns = [c for c in columns if names or c.has_limits or c.kind == "number"]
     limits = _limits(columns)
     assert limits is not None
-    tied = {c.name: replace(c, cells=_numbers(c, limits)) for c in columns}
-    return (
-        list(samples),
-        replace(table, columns=tuple(tied.get(c.name, c) for c in table.columns)),
-        limits,
-    )
+    tied = table.with_columns(replace(c, cells=_numbers(c, limits)) for c in columns)
+    return list(samples), tied, limits
 
 
 def _limits(columns: list[Column]) -> DetectionLimits | None:
@@ -98,10 +89,8 @@ class Limited:
                 "Values past a detection limit cannot be averaged within each `unit`. Give one row "
                 "for each, such as its median."
             )
-        if isinstance(
-            groups, Pairs
-        ):  # the size of a difference is unknown, so only its sign counts
-            shared = {part.name: getattr(groups, part.name) for part in fields(groups)}
+        if isinstance(groups, Pairs):  # the size of a difference is unknown; only its sign counts
+            shared = vars(groups)
             pairs, names = np.arange(groups.n), tuple(map(str, groups.cases[0]))
             groups = Blocks(**shared, blocks=(pairs, pairs), block_labels=names, block_name="pair")
         return cls(groups, limits)
@@ -126,12 +115,11 @@ class Limited:
             f"The limits differ, so {counted(self.limits.absorbed, 'measured value')} tied with "
             'those past the strictest. `fit` with `model="lognormal"` keeps each row\'s own limit.'
         )
-        return self.groups.exclusions + Exclusions(notes=(note,))
+        return self.groups.exclusions.noting(note)
 
     def ranked(self) -> Groups:
-        samples = self.groups.samples
-        ranks = doubled_ranks(np.concatenate(samples)) / 2
-        return self.groups.with_samples(np.split(ranks, np.cumsum([*map(len, samples)])[:-1]))
+        ranks = doubled_ranks(np.concatenate(self.groups.samples)) / 2
+        return self.groups.with_samples(np.split(ranks, np.cumsum(self.groups.sizes)[:-1]))
 
     def direction(self, ratio: bool) -> str:
         return self.groups.direction(False).replace(" - ", " above ", 1)
@@ -140,7 +128,7 @@ class Limited:
         (low, high, _), samples = self.limits, self.groups.samples
         named: list[tuple[str, Sequence[Any]]] = [
             (self.groups.factor or "", self.groups.labels),
-            ("n", [len(sample) for sample in samples]),
+            ("n", self.groups.sizes),
         ]
         if low > -math.inf:
             named += [(f"below {low:g}", [int(np.sum(sample < low)) for sample in samples])]

@@ -15,7 +15,7 @@ from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.verb import Verb
 from handful.data.designs import Blocks, Groups
-from handful.data.measuring.measurements import comparison
+from handful.data.measuring.measurements import Declared, comparison
 from handful.data.table import Data
 from handful.families.means.comparisons import COMPARISONS
 from handful.families.means.formulas.effect_sizes import superiority
@@ -33,7 +33,7 @@ def compare_limited(
     refusal: HandfulError,
     samples: Sequence[Any],
     data: Data,
-    study: dict[str, Any],
+    declared: Declared,
     measure: Any,
     method: str | None,
     options: Options,
@@ -41,7 +41,7 @@ def compare_limited(
     """`refusal` is why the samples could not be read as numbers. It stands unless ranks serve."""
     if (found := with_limits_tied(samples, data)) is None:
         raise refusal
-    groups = comparison(found[0], found[1], **study)
+    groups = comparison(found[0], found[1], declared)
     named = {name for entry in _VERB.methods for name in entry.aliases}
     if not isinstance(groups, Groups) or not (
         measure == "rank" or (not measure and method in named)
