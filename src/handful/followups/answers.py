@@ -10,6 +10,8 @@ from handful.core.results import Results
 from handful.followups.cross_check.result import CrossChecks
 from handful.models.model import Model
 
+MAX_ANSWERS = 8
+
 
 class Answer(NamedTuple):
     name: str
@@ -45,15 +47,15 @@ def answers_in(result: object, follow_up: str) -> list[Answer]:
     )
 
 
-def first_few(answers: list[Answer], limit: int) -> tuple[list[Answer], tuple[str, ...]]:
-    """At most `limit` of them, with a note if any are left out."""
-    if len(answers) <= limit:
+def first_few(answers: list[Answer]) -> tuple[list[Answer], tuple[str, ...]]:
+    """Those that are checked, with a note if any are left out."""
+    if len(answers) <= MAX_ANSWERS:
         return answers, ()
     note = (
-        f"Only the first {limit} of {len(answers)} answers were checked. "
-        f'For another, such as "{answers[limit].name}", give that one alone.'
+        f"Only the first {MAX_ANSWERS} of {len(answers)} answers were checked. "
+        f'For another, such as "{answers[MAX_ANSWERS].name}", give that one alone.'
     )
-    return answers[:limit], (note,)
+    return answers[:MAX_ANSWERS], (note,)
 
 
 def _answers(result: object, name: str) -> Iterator[Answer]:

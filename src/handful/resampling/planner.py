@@ -155,10 +155,6 @@ class Planner(ABC):
         """The interval's width, if the design has an interval."""
         return None
 
-    def rough_size(self, effect: float, power: float) -> int:
-        """Where to start looking for n."""
-        return self.least
-
     def tooth(self, n: int) -> int:
         """How many sizes in a row may have less power than a smaller one, as happens for counts."""
         return 0

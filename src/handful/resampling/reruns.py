@@ -117,15 +117,8 @@ def generator_for(seed: int, stream: int, numbers: range) -> np.random.Generator
     return np.random.default_rng([seed, stream, numbers.start])
 
 
-def rerun(
-    question: Question,
-    data: DataGenerator,
-    count: int,
-    stream: int = 0,
-    executor: Executor | None = None,
-) -> Reruns:
-    """The question's answers on `count` data sets. Each `stream` gives other data."""
-    return rerun_each([question], data, count, stream, executor)[0]
+def rerun(question: Question, data: DataGenerator, count: int) -> Reruns:
+    return rerun_each([question], data, count)[0]
 
 
 def rerun_each(
@@ -135,7 +128,7 @@ def rerun_each(
     stream: int = 0,
     executor: Executor | None = None,
 ) -> list[Reruns]:
-    """Several questions' answers, on the very same data sets."""
+    """The questions' answers on the same `count` data sets. Each `stream` gives other data."""
     check_work(count, data.size)
     size = min(piece_size(question, data.size) for question in questions)
     found = over_pieces(partial(_piece, questions, data, stream), range(count), size, executor)

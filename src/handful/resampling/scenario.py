@@ -11,7 +11,7 @@ from handful.core.question import Question
 from handful.core.types import Booleans, Floats
 from handful.numerics.draws import simulation_error
 from handful.resampling.populations import NAMED, Population, shaped_like
-from handful.resampling.reruns import DataGenerator, Reruns, rerun
+from handful.resampling.reruns import DataGenerator, Reruns, rerun_each
 
 Data = TypeVar("Data")
 
@@ -65,9 +65,8 @@ def shapes_like(values: Floats) -> dict[str, Population]:
 
 
 def is_default(question: Question) -> bool:
-    return (
-        question.method.name == question.verb.choose(question.design, question.method.measure).name
-    )
+    method = question.method
+    return method.name == question.verb.choose(question.design, method.measure).name
 
 
 def few_replicates(n: int) -> int:
@@ -150,4 +149,4 @@ class Simulated(Scenario[DataGenerator]):
         return Effort(10_000 if n <= 500 else 2000, MAX_N, method.cross_checked)
 
     def trial(self, question: Question, data: DataGenerator, replication: Replication) -> Trial:
-        return Trial(rerun(question, data, *replication))
+        return Trial(rerun_each([question], data, *replication)[0])

@@ -4,7 +4,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -220,7 +219,7 @@ class _TwoProportions(_Counts):
             gap = edge - matching
         return edges
 
-    def _rejects_table(self, question: Question[Any], n: int) -> bool:
+    def _rejects_table(self, question: Question, n: int) -> bool:
         """A slow test is run only on tables between those that it has kept and rejected."""
         if (quick := _ORDERED_BY.get(question.method.name)) is None:
             return self.rejects(question)

@@ -1,7 +1,6 @@
 """Populations for one sample, groups, pairs and blocks."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -52,29 +51,33 @@ def scenarios(question: Question[Any]) -> dict[str, Simulated]:
     sizes = [len(sample) for sample in template.samples][: len(sds)]
     weights = np.array(sizes) - (max(sizes) > 1)
     pooled = math.sqrt(np.average(np.square(sds), weights=weights)) or 1.0
-    same = [pooled] * len(sds)
-    populations: dict[str, tuple[Sequence[Population], Sequence[float]]] = {}
-    if samples and measure == "rank" and len(samples) > 1:
-        populations[LIKE_YOURS] = [_common_shape(samples)] * len(sds), same
-    elif samples and all(np.ptp(sample) for sample in samples):
-        populations[LIKE_YOURS] = [*map(shaped_like, samples)], same if measure == "spread" else sds
-    populations |= {name: ([shape] * len(sds), same) for name, shape in HARD_SHAPES.items()}
-    if len(sds) > 1 and measure != "spread":
-        unequal = _unequal(sizes, pooled)
-        populations[UNEQUAL] = [HARD_SHAPES["normal"]] * len(sds), unequal
-        if measure != "rank":
-            populations["skewed and unequal"] = [HARD_SHAPES["skewed"]] * len(sds), unequal
     null = float(question.method.ratio)
     if measure == "spread":
         null = pooled if design.kind == "one sample" else 1.0
     truth = None if len(design.labels) > 2 else null
-    centre = cache(partial(_centre, question))
-    found = {}
-    for name, each in populations.items():
-        sources = [
-            Source.of(shape, sd).about(centre(shape)) for shape, sd in zip(*each, strict=True)
-        ]
+    centre, found = cache(partial(_centre, question)), {}
+    for name, each in _populations(measure, samples, sizes, sds, pooled).items():
+        sources = [Source.of(shape, sd).about(centre(shape)) for shape, sd in each]
         found[name] = Simulated(_generator(template, sources, measure), truth, null)
+    return found
+
+
+def _populations(
+    measure: str, samples: list[Floats], sizes: list[int], sds: list[float], pooled: float
+) -> dict[str, list[tuple[Population, float]]]:
+    """Each group's shape and SD."""
+    found, count = {}, len(sds)
+    if measure == "rank" and len(samples) > 1:
+        found[LIKE_YOURS] = [(_common_shape(samples), pooled)] * count
+    elif samples and all(np.ptp(sample) for sample in samples):
+        own = [pooled] * count if measure == "spread" else sds
+        found[LIKE_YOURS] = list(zip(map(shaped_like, samples), own, strict=True))
+    found |= {name: [(shape, pooled)] * count for name, shape in HARD_SHAPES.items()}
+    if count > 1 and measure != "spread":
+        unequal = _unequal(sizes, pooled)
+        found[UNEQUAL] = [(HARD_SHAPES["normal"], sd) for sd in unequal]
+        if measure != "rank":
+            found["skewed and unequal"] = [(HARD_SHAPES["skewed"], sd) for sd in unequal]
     return found
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import special
@@ -54,16 +55,16 @@ def survival(
             Supposition("risk", risk, "Risk in controls", "a risk of {} among the controls"),
         ),
     )
-    return _LogRankPlanner(request, study, risk)
+    return _LogRankPlanner(request, study, -math.log1p(-risk) if risk < 1 else math.inf)
 
 
+@dataclass(eq=False)
 class _LogRankPlanner(Planner):
     """Only the order of the events matters, and how many come before follow-up ends."""
 
-    def __init__(self, request: PlanRequest, study: PlannedStudy, risk: float) -> None:
-        super().__init__(request, study)
-        self.end = -math.log1p(-risk) if risk < 1 else math.inf
-        self._powers: dict[tuple[int, float], Power] = {}
+    end: float
+    """Of follow-up, in mean lifetimes of the controls."""
+    _powers: dict[tuple[int, float], Power] = field(default_factory=dict, init=False)
 
     def question(self, n: int) -> Question:
         groups = np.repeat([0, 1], self.study.sizes(min(n, MAX_SIMULATED)))

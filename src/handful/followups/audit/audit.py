@@ -20,7 +20,6 @@ from handful.resampling import reruns
 from handful.resampling.scenario import LIKE_YOURS, Replication, Scenario, Score
 
 MAX_REPLICATES = 1_000_000
-MAX_ANSWERS = 8
 
 _SLACK = 0.5
 """An error rate is worth a note when it clearly exceeds the promised one by this share of it."""
@@ -55,7 +54,7 @@ def audit(
         executor: A `concurrent.futures.Executor` to share the work. It changes no number.
     """
     every = answers_in(result, "audit")
-    answers, notes = first_few(every, MAX_ANSWERS)
+    answers, notes = first_few(every)
     titles_differ = len({answer.question.design.title for answer in every}) == len(every)
     seed = seed_from(rng)
     if n_resamples is not None:

@@ -19,7 +19,6 @@ from handful.numerics.progress import track
 from handful.render import numbers
 
 MAX_CASES = 500
-MAX_ANSWERS = 8
 
 _PLAN = "Report the method that was planned, and say that the conclusion depends on it."
 
@@ -34,7 +33,7 @@ def cross_check(result: Result | Results | Model) -> CrossChecks:
     Args:
         result: A verb's answer, several of them, or a model, whose slopes are each checked.
     """
-    answers, notes = first_few(answers_in(result, "cross_check"), MAX_ANSWERS)
+    answers, notes = first_few(answers_in(result, "cross_check"))
     checks = [(answer, _check(answer.result, answer.question)) for answer in answers]
     if answers[0].result is result:
         return checks[0][1]

@@ -19,7 +19,7 @@ def size_for_power(planner: Planner, effect: float, target: float) -> int | None
             lambda n: planner.textbook_power(n, effect) >= power, start, least, most
         )
 
-    if (guess := textbook_size(target, planner.rough_size(effect, target))) is None:
+    if (guess := textbook_size(target, least)) is None:
         return None
     lost = planner.textbook_power(guess, effect) - planner.power(guess, effect).value
     better = textbook_size(min(target + lost, (1 + target) / 2), guess) or guess

@@ -14,7 +14,6 @@ from handful.data.designs import Groups, Summaries, Summary
 from handful.families.means import compare, estimate
 from handful.families.means.planning.spread import Spread
 from handful.numerics import power
-from handful.numerics.inference import tail_share
 from handful.numerics.power import HalfWidths
 from handful.numerics.roots import find_root
 from handful.resampling import reruns
@@ -90,13 +89,6 @@ class Means(Planner):
     def textbook_power(self, n: int, effect: float) -> float:
         student = self._student(n)
         return min(float(self._chances(student, n, effect) @ student.weights), 1.0)
-
-    def rough_size(self, effect: float, power: float) -> int:
-        if self.study.margin is not None:
-            effect = min(abs(end - effect) for end in self.study.margin)
-        tail = tail_share(self.coverage, self.options.alternative)
-        scores = float(special.ndtri(power) - special.ndtri(tail)) * self._error(1) / abs(effect)
-        return math.ceil(min(scores, self.most) ** 2) + 1
 
     def is_exact(self) -> bool:
         return self.study.margin is None and (super().is_exact() or self.method_name == "sign")
