@@ -11,7 +11,7 @@ from handful.core.design import Columns, side_by_side
 from handful.core.errors import Cell, HandfulError
 from handful.core.options import check_number
 from handful.core.types import Floats, Integers, Missing
-from handful.data.designs import BaseDesign, contrasts
+from handful.data.designs import Measurements, contrasts
 from handful.data.events import check_events, check_exposures
 from handful.data.exclusions import complete_rows
 from handful.data.expression import groups_of, named_labels, split_formula, variable
@@ -29,28 +29,26 @@ SUBJECTS = ("one group of subjects", "two groups of subjects", "several groups o
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Rates(BaseDesign):
+class Rates(Measurements):
     """An array of events and one of exposures for each group. Events may have leading axes."""
 
     events: tuple[Floats, ...]
     exposures: tuple[Floats, ...]
     """In multiples of `per`."""
-    labels: tuple[str, ...]
     outcome: str = "events"
     exposure_name: str = ""
     """Empty if each row counts as one unit of exposure."""
     factor: str = ""
     per: float = 1.0
-    control: int | None = None
     cases: tuple[Sequence[str], ...] = ()
+
+    def __post_init__(self) -> None:
+        compared = contrasts(len(self.labels), self.control, later_first=True)
+        object.__setattr__(self, "contrasts", compared)
 
     @property
     def sizes(self) -> list[int]:
         return [len(exposures) for exposures in self.exposures]
-
-    @property
-    def n(self) -> int:
-        return sum(self.sizes)
 
     @property
     def has_subjects(self) -> bool:
@@ -79,8 +77,7 @@ class Rates(BaseDesign):
 
     @property
     def pairs(self) -> Sequence[tuple[int, int]]:
-        """Each comparison's group, then its baseline."""
-        return contrasts(len(self.labels), self.control, later_first=True)
+        return self.contrasts
 
     def totals(self, group: int) -> tuple[int, float]:
         return int(self.events[group].sum()), float(self.exposures[group].sum())
@@ -92,9 +89,7 @@ class Rates(BaseDesign):
         return replace(self, control=None, **kept)
 
     def direction(self, ratio: bool) -> str:
-        if len(self.labels) != 2:
-            return ""
-        return " / ".join(self.labels[group] for group in self.pairs[0])
+        return self.contrast_name(*self.contrasts[0], True) if len(self.labels) == 2 else ""
 
     def overview(self) -> Columns:
         events, exposures = np.array([self.totals(at) for at in range(len(self.labels))]).T
