@@ -52,7 +52,7 @@ def _run(
     return estimand.find(infer(estimand.model.by(estimator).fit, options=options), options)
 
 
-def no_inference(*arguments: object) -> NoReturn:
+def no_inference(*arguments: object, **options: object) -> NoReturn:
     """The estimator and inference of a kind that builds its whole result."""
     raise HandfulError("This model has no coefficients.")
 

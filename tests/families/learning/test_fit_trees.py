@@ -124,6 +124,7 @@ def test_score_is_that_of_validate_and_noise_is_doubted(kind):
         (lambda model: model.anova(), "needs coefficients"),
         (lambda model: model.predict([1], simultaneous=True), "does not apply"),
         (lambda model: model.predict([1], band="bootstrap"), "must be"),
+        (lambda model: model.predict([1], band="prediction", confidence_level=None), "needs a"),
         (lambda _: hf.fit("y ~ x", data=STEP, model="tree", min_leaf=0), "whole number"),
     ],
 )

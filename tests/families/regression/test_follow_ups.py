@@ -213,3 +213,34 @@ def test_a_derived_function_may_read_the_coefficients_as_a_dict():
         assert model.derive(function).interval == approx(model.coefficients["x"].interval)
     with pytest.raises(hf.HandfulError, match=r'as one argument.*b\["x"\]'):
         model.derive(lambda intercept, slope: slope)
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        (lambda model: model.effect("dose", at=3), "gives values by column"),
+        (lambda model: model.effect("supp", at={"supp": "OJ"}), "fixed while it changes"),
+        (lambda model: model.effect("dose", between=1), "takes two values"),
+        (lambda model: model.predict(3), "by name"),
+        (lambda model: model.predict(simultaneous=1), "True or False"),
+        (lambda model: model.predict(band="prediction", confidence_level=None), "needs a `conf"),
+    ],
+)
+def test_a_query_refuses_what_it_cannot_read(dataset, ask, message):
+    with pytest.raises(hf.HandfulError, match=message):
+        ask(hf.fit("len ~ supp * dose", data=dataset("tooth_growth")))
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "slopes"),
+    [
+        ("mpg ~ wt", {}, ["wt"]),
+        ("mpg ~ wt + hp - 1", {}, ["wt", "hp"]),
+        ("mpg + hp ~ wt", {}, ["mpg: wt", "hp: wt"]),
+        ("cyl ~ wt", {"categorical": "cyl"}, ["6: wt", "8: wt"]),
+        ("cyl ~ wt", {"model": "ordinal"}, ["wt"]),
+        ("mpg ~ 1", {}, ["Intercept"]),
+    ],
+)
+def test_slopes_leave_out_intercepts_and_thresholds(dataset, formula, options, slopes):
+    assert hf.fit(formula, data=dataset("mtcars"), **options).slopes == slopes

@@ -114,6 +114,14 @@ def test_the_other_lines_are_drawn_for_more_rows_than_can_be_resampled():
     assert slope == pytest.approx(stats.theilslopes(y, x).slope)
 
 
+@pytest.mark.parametrize("model", MODELS)
+def test_a_bootstrap_keeps_the_estimates_far_from_the_origin(model):
+    x, y = sample(11)
+    x, y = x + 1e9, y + 1e8
+    resampled = line(x, y, model, method="bootstrap", n_resamples=99)
+    assert estimates(resampled) == pytest.approx(estimates(line(x, y, model)), rel=1e-14)
+
+
 def test_sen_interval_inverts_the_exact_test():
     x, y = np.array([1, 2, 2, 3, 5, 6, 8.0]), np.array([1.3, 2.9, 2.2, 3.1, 7.7, 6.4, 9.95])
     found = line(x, y, "theil-sen").coefficients["x"]

@@ -108,15 +108,13 @@ class AbsoluteFit:
         the objective by the critical value finds each limit in a single solve.
         """
         if tail not in self._limits:
-            self._limits[tail] = self._tilted(tail)
+            units = self.directions / np.linalg.norm(self.directions, axis=1, keepdims=True)
+            tilts = critical_value(self.df, tail) * np.vstack([-units, units])
+            fits = self.problem.solve(self._corners.rows[0], tilts)
+            limits = np.vecdot(fits.coordinates.reshape(2, *units.shape), self.directions)
+            bounded = fits.bounded.reshape(2, -1)
+            self._limits[tail] = np.where(bounded, limits + self.offsets, [[-np.inf], [np.inf]])
         return self._limits[tail]
-
-    def _tilted(self, tail: float) -> Floats:
-        units = self.directions / np.linalg.norm(self.directions, axis=1, keepdims=True)
-        tilts = critical_value(self.df, tail) * np.vstack([-units, units])
-        fits = self.problem.solve(self._corners.rows[0], tilts)
-        limits = np.vecdot(fits.coordinates.reshape(2, *units.shape), self.directions)
-        return np.where(fits.bounded.reshape(2, -1), limits + self.offsets, [[-np.inf], [np.inf]])
 
     def rank_scores(self, column: int, null: float) -> tuple[float, float]:
         """The statistic just above the null and just below it, which differ where rows tie."""
