@@ -22,6 +22,8 @@ else:  # a default for a type variable needs Python 3.13
 
     Studied = TypeVar("Studied")
 
+Designed = TypeVar("Designed")
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Question(Generic[Studied]):
@@ -103,6 +105,7 @@ class Question(Generic[Studied]):
         described: dict[str, Any] = {
             "title": design.title,
             "quantity": finding.quantity or method.quantity,
+            "ratio": method.ratio,
             "method": method.name,
             "method_title": method.title,
             "assumes": method.assumes,
@@ -130,7 +133,8 @@ def question_of(result: object, verb: str) -> Question:
     return question
 
 
-def design_of(result: Result) -> Any:
+def design_of(result: Result, kind: type[Designed]) -> Designed:
     """For a verb's own view, which is shown only results that have a question."""
-    assert result.question is not None
-    return result.question.design
+    design = result.question and result.question.design
+    assert isinstance(design, kind)
+    return design

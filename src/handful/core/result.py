@@ -58,6 +58,37 @@ class Equivalence(NamedTuple):
     interval: Interval | None = None
 
 
+class QuantityName(str):
+    """The name of an estimate, with how a paper reports it.
+
+    An effect size that is named by one, such as an odds ratio, is reported in the estimate's place.
+    """
+
+    symbol: str
+    percent: bool
+    estimator: str
+    """Whose estimate it is, for the methods paragraph: "Hodges-Lehmann"."""
+    effect_size: str
+    """The one that belongs beside it, though it is usually left to the workings."""
+
+    def __new__(
+        cls,
+        text: str,
+        symbol: str = "",
+        percent: bool = False,
+        estimator: str = "",
+        effect_size: str = "",
+    ) -> Self:
+        name = super().__new__(cls, text)
+        name.symbol, name.percent = symbol, percent
+        name.estimator, name.effect_size = estimator, effect_size
+        return name
+
+    @classmethod
+    def of(cls, name: str | None) -> Self:
+        return name if isinstance(name, cls) else cls(name or "")
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Finding:
     """What a method works out, as plain Python numbers. None means "does not apply"."""
@@ -100,6 +131,8 @@ class Finding:
     """In such a design, each cell's mean, adjusted for any covariates."""
     quantity: str | None = None
     """What `estimate` is, in words. A method sets this only to override its usual wording."""
+    ratio: bool = field(default=False, compare=False)
+    """Whether `estimate` is a ratio, whose null is 1 and whose scale is logarithmic."""
     sources: tuple[str, ...] = ()
     """Short citations. A method sets only those that its entry in the table lacks."""
     procedure: tuple[str, ...] = field(default=(), compare=False)
@@ -110,6 +143,8 @@ class Finding:
     """For one of several comparisons, the rule that allows for their number, or "none"."""
     from_pairs: bool = field(default=False, compare=False)
     """Whether an overall p-value is the least adjusted one among the pairs."""
+    with_control: bool = field(default=False, compare=False)
+    """Whether those pairs set each group against a control."""
     record: object = field(default=None, compare=False)
     """A typed record for the family's own view. `details` is for the user, and nothing reads it."""
     draws: Distribution | Callable[[], Distribution] | None = field(default=None, compare=False)

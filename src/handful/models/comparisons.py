@@ -11,7 +11,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.method import LEAST_PVALUE, TESTS
 from handful.core.options import Options, check_number
-from handful.core.result import Finding, Interval, Result
+from handful.core.result import Finding, Interval, QuantityName, Result
 from handful.core.results import Results
 from handful.core.types import Floats
 from handful.data.labels import level_position, listing
@@ -179,7 +179,8 @@ def _with_response_scale(mean: Finding, fit: Fit) -> Finding:
     with np.errstate(over="ignore"):
         value, *ends = fit.link.inverse(np.array([mean.estimate, *(mean.interval or ())])).tolist()
     size = Finding(estimate=value, interval=Interval(*ends) if ends else None)
-    return with_effect_size(mean, fit.target.replace(" ", "_"), size)
+    name = fit.target if isinstance(fit.target, QuantityName) else fit.target.replace(" ", "_")
+    return with_effect_size(mean, name, size)
 
 
 def _differences(

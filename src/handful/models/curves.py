@@ -5,34 +5,24 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
 from handful.core.types import Booleans, Floats
-from handful.data.designs import summary_of
 from handful.data.labels import Labels
 from handful.models.model import Model
 from handful.models.slices import SliceCurve, Slices, SliceVariable
 from handful.render.drawing import groups, marks, words
-from handful.render.drawing.canvas import asked, split
+from handful.render.drawing.canvas import asked, facet_shape, facets
 
-_COLUMNS = 3
 _STRIP = 0.07  # the height of the strip that holds the points of one class
-
-
-def grid_of(slices: Slices) -> tuple[int, int]:
-    count = len(slices.facets.levels) if slices.facets else 1
-    rows = -(-count // _COLUMNS)
-    return rows, -(-count // rows)
 
 
 def fit(ax: Axes, model: Model, slices: Slices) -> None:
     slices = _in_order(slices)
     words.caption(_points_text(model, slices.across))
-    rows, columns = grid_of(slices)
-    facets = _subsets(slices.facets, model.n)
-    axes = split(ax, [1] * columns, rows, gap=0.12)
+    subsets = _subsets(slices.facets, model.n)
+    axes, (_, columns) = facets(ax, len(subsets), gap=0.12), facet_shape(len(subsets))
     banded = False
-    for index, (place, (at, members)) in enumerate(zip(axes, facets, strict=False)):
+    for index, (place, (at, members)) in enumerate(zip(axes, subsets, strict=True)):
         if index:
             place.sharex(ax)
             place.sharey(ax)
@@ -43,8 +33,6 @@ def fit(ax: Axes, model: Model, slices: Slices) -> None:
         words.caption("The x axis is logarithmic")
     if slices.facets is not None:
         words.titles(axes, slices.facets.levels, slices.facets.name)
-    for spare in axes[len(facets) :]:
-        spare.remove()
     level = words.interval_name(model.confidence_level)
     fitted, band = ("Outlined points", "bars") if slices.across.levels else ("Lines", "bands")
     if model.subjects is not None and not slices.across.levels:
@@ -57,11 +45,7 @@ def fit(ax: Axes, model: Model, slices: Slices) -> None:
         words.caption(f"Cases above the curve are {response.levels[1]}")
     named = response if len(response.levels) > 2 else slices.series
     if named is not None:
-        keys = [
-            (marks.style(i).key(not slices.across.levels), level)
-            for i, level in enumerate(named.levels)
-        ]
-        words.legend(axes[columns - 1], keys, named.name)
+        marks.legend(axes[columns - 1], named.levels, named.name, not slices.across.levels)
 
 
 def _points_text(model: Model, across: SliceVariable) -> str:
@@ -85,23 +69,6 @@ def _traced(model: Model) -> Labels | None:
     return max(nested, key=lambda groups: len(groups.levels), default=subjects)
 
 
-def _subject_lines(
-    ax: Axes, model: Model, across: SliceVariable, rows: Booleans, x: Floats, colour: str
-) -> None:
-    """Through each subject's mean at each place along the axis."""
-    if (subjects := _traced(model)) is None or model.fitted is None:
-        return
-    y = (model.frame.response.values if across.levels else model.fitted)[rows]
-    keys = [subjects.codes[rows], across.values[rows]]
-    places, at, sizes = np.unique(keys, axis=1, return_inverse=True, return_counts=True)
-    points = np.column_stack([np.bincount(at.ravel(), values) / sizes for values in (x, y)])
-    each = np.split(points, np.flatnonzero(np.diff(places[0])) + 1)
-    if lines := [line for line in each if len(line) > 1]:
-        alpha = float(np.clip(2.2 / np.sqrt(len(subjects.levels)), 0.05, 0.55))
-        thin = LineCollection(lines, colors=colour, linewidths=0.7, alpha=alpha, zorder=1.5)
-        ax.add_collection(thin).set_gid("subjects")
-
-
 def _in_order(slices: Slices) -> Slices:
     """The user's `order` is for the factor along the axis, or else for the series."""
     role = "across" if slices.across.levels else "series"
@@ -123,9 +90,9 @@ def _means(
     ax: Axes, model: Model, across: SliceVariable, rows: Booleans, position: int, count: int
 ) -> None:
     levels, y = np.unique(across.values[rows]), model.frame.response.values
-    summaries = [summary_of(y[rows & (across.values == level)]) for level in levels]
+    samples = [y[rows & (across.values == level)] for level in levels]
     at = levels + _dodge(position, count) - 0.1 / count
-    groups.mean_bars(ax, at, summaries, model.confidence_level, width=1 / count)
+    groups.mean_bars(ax, at, samples, model.confidence_level, width=1 / count)
 
 
 def _subsets(factor: SliceVariable | None, n: int) -> list[tuple[dict[str, str], Booleans]]:
@@ -145,11 +112,10 @@ def _facet(ax: Axes, model: Model, slices: Slices, at: dict[str, str], members: 
         if _shows_means(model, slices):
             _means(ax, model, slices.across, rows, position, count)
             continue
-        curve = slices.curve(model, rows, at | own, "x" in (asked().log_axis or ""))
-        for column in range(curve.estimate.shape[1] if curve else 0):
-            assert curve is not None
-            _curve(ax, curve, column, position + column, count, bool(slices.across.levels))
-            banded |= curve.low is not None
+        curves = slices.curves(model, rows, at | own, "x" in (asked().log_axis or ""))
+        for column, curve in enumerate(curves):
+            _curve(ax, curve, position + column, count, bool(slices.across.levels))
+            banded |= bool(curve.band)
     return banded
 
 
@@ -180,32 +146,25 @@ def _points(
             own = across.values[rows] == level
             x[own] += marks.swarm(y[own], span, 0.26 / count, 0.07) - 0.1 / count
         x += _dodge(position, count)
-        marks.dots(ax, x, y, look, 2 * model.n, gid="points")
-    elif classes:
+    if across.levels or classes:
         marks.dots(ax, x, y, look, 2 * model.n, gid="points")
     else:
         marks.scatter(ax, x, y, look, model.n)
-    _subject_lines(ax, model, across, rows, x, look.colour)
+    if (subjects := _traced(model)) is not None and model.fitted is not None:
+        y = (response.values if across.levels else model.fitted)[rows]
+        groups.joins(ax, subjects.codes[rows], across.values[rows], x, y, look.colour)
 
 
-def _curve(
-    ax: Axes, curve: SliceCurve, column: int, position: int, count: int, steps: bool
-) -> None:
-    look, estimate = marks.style(position), curve.estimate[:, column]
-    ends: Any = None
-    if curve.low is not None and curve.high is not None:
-        ends = [np.where(np.isinf(end), np.nan, end)[:, column] for end in (curve.low, curve.high)]
-    if steps or len(curve.x) == 1:
-        x = curve.x + (_dodge(position, count) + 0.28 / count) * steps
-        ax.plot(x, estimate, look.marker, color=look.colour, markeredgecolor=marks.INK, gid="fit")
-        if ends:
-            ax.vlines(x, ends[0], ends[1], marks.INK, linewidth=1.3, zorder=1.9, gid="band")
+def _curve(ax: Axes, curve: SliceCurve, position: int, count: int, steps: bool) -> None:
+    (x, estimate, band), look = curve, marks.style(position)
+    if not steps and len(x) > 1:
+        marks.curve(ax, x, estimate, look, band)
         return
-    ax.plot(curve.x, estimate, color=look.colour, linestyle=look.dashes, zorder=3, gid="fit")
-    if ends:
-        ax.fill_between(
-            curve.x, ends[0], ends[1], color=look.colour, alpha=0.16, linewidth=0, gid="band"
-        )
+    x = x + (_dodge(position, count) + 0.28 / count) * steps
+    ax.plot(x, estimate, look.marker, color=look.colour, markeredgecolor=marks.INK, gid="fit")
+    if band:
+        low, high = np.where(np.isinf(band), np.nan, band)
+        ax.vlines(x, low, high, marks.INK, linewidth=1.3, zorder=1.9, gid="band")
 
 
 def _label(ax: Axes, model: Model, slices: Slices, first: bool) -> None:

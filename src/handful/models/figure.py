@@ -11,7 +11,7 @@ from handful.models import curves
 from handful.models.model import Model
 from handful.models.slices import Slices
 from handful.render.drawing import forest, marks, shapes, words
-from handful.render.drawing.canvas import Panel
+from handful.render.drawing.canvas import Panel, facet_shape
 
 _MAX_RESPONSES = 9
 
@@ -26,15 +26,21 @@ def panels(model: Model) -> list[Panel]:
 
 
 def further_panels(model: Model) -> list[Panel]:
-    found = []
+    residuals, response = model.residuals, model.frame.response
     # A saturated model's residuals are rounding error.
-    if model.residuals is not None and not model.frame.response.levels and _scatters(model):
-        found += [
-            Panel("residuals", partial(_residuals, model=model), 3.1),
-            Panel("quantiles", partial(_quantiles, model=model), 2.8),
-        ]
-    asked = [answer for answer in model.follow_ups.values() if isinstance(answer, Displayable)]
-    return [*found, *(answer.panels()[0] for answer in asked)]
+    if residuals is None or response.levels or np.ptp(residuals) <= 1e-10 * np.ptp(response.values):
+        return follow_up_panels(model)
+    quantiles = partial(shapes.normal_quantiles, samples=[residuals], name="Residual")
+    return [
+        Panel("residuals", partial(_residuals, model=model), 3.1),
+        Panel("quantiles", quantiles, 2.8),
+        *follow_up_panels(model),
+    ]
+
+
+def follow_up_panels(model: Model) -> list[Panel]:
+    asked = (answer for answer in model.follow_ups.values() if isinstance(answer, Displayable))
+    return [answer.panels()[0] for answer in asked]
 
 
 def _fits(model: Model) -> list[Panel]:
@@ -49,18 +55,13 @@ def _fits(model: Model) -> list[Panel]:
 
 
 def _along(model: Model, slices: Slices) -> Panel:
-    rows, columns = curves.grid_of(slices)
+    rows, columns = facet_shape(len(slices.facets.levels) if slices.facets else 1)
     keyed = slices.series is not None or len(model.frame.response.levels) > 2
     each = np.clip(0.45 * len(slices.across.levels), 2.8 if columns == 1 else 2.3, 7.5 / columns)
     size = 0.5 + float(each) * columns + 1.2 * keyed + 0.5 * (columns > 1), 0.9 + 2.7 * rows
     return Panel(
         f"fit along {slices.across.name}", partial(curves.fit, model=model, slices=slices), *size
     )
-
-
-def _scatters(model: Model) -> bool:
-    assert model.residuals is not None
-    return bool(np.ptp(model.residuals) > 1e-10 * np.ptp(model.frame.response.values))
 
 
 def _residuals(ax: Axes, model: Model) -> None:
@@ -70,8 +71,3 @@ def _residuals(ax: Axes, model: Model) -> None:
     marks.scatter(ax, model.fitted, model.residuals)
     ax.locator_params(axis="x", nbins=4)
     words.label(ax, f"Fitted {model.frame.response.name}", "Residual")
-
-
-def _quantiles(ax: Axes, model: Model) -> None:
-    assert model.residuals is not None
-    shapes.normal_quantiles(ax, [model.residuals], "Residual")

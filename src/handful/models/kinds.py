@@ -9,7 +9,7 @@ from handful.core.errors import HandfulError
 from handful.core.method import Method
 from handful.core.options import Options
 from handful.core.question import Question
-from handful.core.result import Finding, Result
+from handful.core.result import Finding, QuantityName, Result
 from handful.core.verb import Verb
 from handful.data.labels import Labels
 from handful.data.modelling.frame import ModelFrame
@@ -34,7 +34,7 @@ class ModelMethod(Method):
     """The fit that it needs. Left out, it takes the one at hand."""
     answers: frozenset[str] = QUERIES
     measure: str = "coefficient"
-    quantity: str = "Coefficient"
+    quantity: str = QuantityName("Coefficient", symbol="b")
     designs: tuple[str, ...] = ()
     run: Callable[[Estimand, Options], Finding] = field(init=False, repr=False, compare=False)
 

@@ -10,16 +10,7 @@ from handful.core.results import Results
 from handful.data.labels import abridged, grouped
 from handful.models.model import Model
 from handful.render import apa, numbers, opinions
-from handful.render.blocks import (
-    Block,
-    Facts,
-    Grid,
-    Heading,
-    Layout,
-    Notes,
-    Workings,
-    grid_of,
-)
+from handful.render.blocks import Block, Facts, Grid, Heading, Layout, Notes, Workings, grid_of
 from handful.render.result.layout import (
     Fact,
     basis_facts,
@@ -47,6 +38,8 @@ def layout(
     """A kind of model may add tables, facts and workings of its own."""
     first = next((r for r in model.coefficients.values() if r.pvalue is not None), None)
     tables = [(name, value) for name, value in model.details.items() if isinstance(value, Results)]
+    every = model.second_opinion
+    second = {name: every[name] for name in every if name not in model.intercepts} or every
     baselines = ", ".join(f"{name} = {level}" for name, level in model.baselines.items())
     facts = [
         ("Coefficients", model.direction),
@@ -65,7 +58,7 @@ def layout(
         Heading(f"{model.formula}: {model.method_title}"),
         _coefficient_grid(model.coefficients, model.ratio or ""),
         *(results_grid(table, table.title or in_words(name)) for name, table in tables),
-        opinions.line(second := opinions.of(model)),
+        opinions.line(second),
         *blocks,
         Facts(facts),
         Workings([*workings, Facts(detail_facts(model.overall) if model.overall else [])]),

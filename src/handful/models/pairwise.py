@@ -64,6 +64,7 @@ def with_pairs(
             direction=name,
             n=sizes[first] + sizes[second],
             quantity=found.quantity or test.quantity,
+            ratio=test.ratio,
             measure=test.measure,
             method=test.name,
             method_title=test.title,
@@ -84,6 +85,7 @@ def with_pairs(
     against = "of all pairs" if design.control is None else f"with {design.labels[design.control]}"
     return replace(
         overall,
+        with_control=design.control is not None,
         parts=Results.of(rows, title=rule.caption(f"Comparisons {against}", options)),
         notes=(*overall.notes, *family_floor_note(pairs, rule, options), *notes),
         procedure=tuple(dict.fromkeys((*steps, *rule.procedure))),

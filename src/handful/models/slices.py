@@ -61,12 +61,10 @@ class SliceVariable(NamedTuple):
 
 
 class SliceCurve(NamedTuple):
-    """Each has a column for every class if there are three or more, and otherwise one."""
-
     x: Floats
     estimate: Floats
-    low: Floats | None
-    high: Floats | None
+    band: list[Floats]
+    """Its low and high edges, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -108,8 +106,8 @@ class Slices:
             return f"Fit at typical values of {len(each)} other variables"
         return f"Fit at {', '.join(each)}" if each else ""
 
-    def curve(self, model: Model, rows: Any, at: dict[str, str], log: bool) -> SliceCurve | None:
-        """With its band if that can be had; None if the model cannot predict there."""
+    def curves(self, model: Model, rows: Any, at: dict[str, str], log: bool) -> list[SliceCurve]:
+        """One, or one for each of three or more classes. None if the model cannot predict there."""
         x, cells = self.across.steps(rows, log)
         new = {**self.held, **at, self.across.name: cells}
         bare: dict[str, Any] = {"confidence_level": None}
@@ -120,13 +118,12 @@ class Slices:
                 found = model.predict(new, **options)
             except HandfulError:
                 continue
-            estimate, low, high = (
-                found[name].to_numpy(float).reshape(len(x), -1) if name in found else None
-                for name in ("estimate", "low", "high")
+            names = [name for name in ("estimate", "low", "high") if name in found]
+            classes = (
+                found[names].to_numpy(float).reshape(len(x), -1, len(names)).transpose(1, 2, 0)
             )
-            assert estimate is not None
-            return SliceCurve(x, estimate, low, high)
-        return None
+            return [SliceCurve(x, estimate, band) for estimate, *band in classes]
+        return []
 
 
 def _variable(frame: ModelFrame, name: str) -> SliceVariable:

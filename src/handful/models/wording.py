@@ -6,9 +6,10 @@ from handful.data.modelling.matrix import Term
 from handful.data.structure.identifiers import is_subject_name
 from handful.models.model import Model
 from handful.render import apa, procedure
+from handful.render.apa import MAX_LISTED
 from handful.render.prose import cite
 from handful.render.result.wording import figures
-from handful.render.results.wording import MAX_LISTED, listing
+from handful.render.results.wording import listing
 
 
 def sentence(model: Model) -> str:
@@ -27,7 +28,7 @@ def sentence(model: Model) -> str:
         f"reference {', '.join(baselines)}" if baselines else "",
     )
     subject, odds = "coefficient", model.direction
-    if model.ratio and model.ratio in first.effect_intervals:
+    if model.ratio and model.ratio in first.effect_sizes:
         subject, odds = model.ratio.replace("_", " "), odds.removeprefix("log ")
     found = f"the {subject}s were: {listing(model.coefficients, names)}"
     if len(names) == 1:
@@ -40,9 +41,9 @@ def sentence(model: Model) -> str:
 
 def _size(model: Model) -> str:
     if (subjects := model.subjects) is None:
-        return apa.equals("N", model.n)
+        return apa.size(model.n)
     units = "subjects" if is_subject_name(subjects.name) else f"levels of {subjects.name}"
-    return f"{apa.equals('N', len(subjects.levels))} {units}, {model.n:,} observations"
+    return f"{apa.size(len(subjects.levels))} {units}, {model.n:,} observations"
 
 
 def _nuisance_terms(model: Model) -> list[Term]:
@@ -79,7 +80,6 @@ def methods(model: Model, steps: Sequence[str] = ()) -> str:
     tests = {**model.coefficients, **({"the model": model.overall} if model.overall else {})}
     rows = tests.values()
     sources = [*model.sources, *(source for row in rows for source in row.sources)]
-    level = model.confidence_level
     adjusted = any(row.adjusted_pvalue is not None for row in rows)
     return procedure.paragraph(
         f"We fitted {model.formula} by {apa.the(model.method_title)}{cite(sources)}.",
@@ -87,7 +87,7 @@ def methods(model: Model, steps: Sequence[str] = ()) -> str:
         *model.procedure,
         procedure.assumptions(model.assumes),
         procedure.of_several(tests),
-        f"We report {apa.level(level)} confidence intervals." if level else "",
+        procedure.intervals(model.confidence_level),
         f"The {procedure.P} values were adjusted for the number of responses." if adjusted else "",
         procedure.left_out(model.dropped),
     )

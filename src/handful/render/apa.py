@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import islice
 
 from handful.core.result import Result
 from handful.render import numbers
 from handful.render.prose import maths
 
 DIGITS = 3
+MAX_LISTED = 8
 
 _TEST_SYMBOLS = ("t", "z", "F", "U", "V", "H", "Q", "chi-squared")
 _UNBRACKETED = {
@@ -108,14 +110,31 @@ def estimate_of(result: Result, **how: str) -> str:
     return estimate(result.estimate, result.interval, result.confidence_level, **how)
 
 
+def figures(result: Result, **how: str) -> str:
+    """The estimate with its interval, and the test."""
+    return joined(estimate_of(result, **how), test(result))
+
+
+def named_figures(result: Result, **how: str) -> str:
+    return joined(named_estimate(result, **how), test(result))
+
+
+def size(n: int | None, symbol: str = "N") -> str:
+    return equals(symbol, n) if n else ""
+
+
+def named_estimate(result: Result, **how: str) -> str:
+    return estimate_of(result, name=lowered(result.quantity or "estimate"), **how)
+
+
 def statistic(result: Result) -> str:
     if result.statistic is None or result.statistic_name not in _TEST_SYMBOLS:
         return ""
     df = result.df
     freedom = ", ".join(_trimmed(d) for d in (df if isinstance(df, tuple) else [df]) if d)
     ranked = result.statistic_name in ("U", "V")
-    size = _trimmed(result.statistic) if ranked else f"{round(result.statistic, 2) + 0.0:.2f}"
-    return maths(f"{f'({freedom})' if freedom else ''} = {_finite(size)}", result.statistic_name)
+    shown = _trimmed(result.statistic) if ranked else f"{round(result.statistic, 2) + 0.0:.2f}"
+    return maths(f"{f'({freedom})' if freedom else ''} = {_finite(shown)}", result.statistic_name)
 
 
 def test(result: Result, exact: bool = True) -> str:
@@ -142,9 +161,9 @@ def hypothesis(result: Result, usual_null: float | None = None) -> str:
     return "two-sided" if result.null == usual_null else f"two-sided, against {given(result.null)}"
 
 
-def aside(result: Result, usual_null: float | None = None, size: str = "") -> str:
+def aside(result: Result, usual_null: float | None = None, n: str = "") -> str:
     """The bracket that ends a sentence: n, the method, and the sides of the test."""
-    return bracket(size, lowered(result.method_title), hypothesis(result, usual_null))
+    return bracket(n, lowered(result.method_title), hypothesis(result, usual_null))
 
 
 def bracket(*parts: str) -> str:
@@ -167,6 +186,11 @@ def lowered(title: str) -> str:
         title = title.replace(bracketed, plain)
     common = re.match(r"(?!Bayes|Deming|Wald)[A-Z][a-z]+(-[a-z]+)?(?=[ ,]|$)", title)
     return title[0].lower() + title[1:] if common else title
+
+
+def first_few(items: Iterable[str], total: int) -> str:
+    """As many as a sentence can hold, and a count of the rest."""
+    return "; ".join(islice(items, MAX_LISTED)) + and_more(total - MAX_LISTED)
 
 
 def and_more(count: int) -> str:
@@ -231,8 +255,3 @@ def _trimmed(number: float) -> str:
 
 def _finite(text: str) -> str:
     return text.replace("inf", "∞")
-
-
-def named_estimate(result: Result, **how: str) -> str:
-    name = lowered(result.quantity or "estimate")
-    return estimate_of(result, name=name, **how)

@@ -1,8 +1,7 @@
 """Which way an effect runs, claimed no more firmly than the test and the interval allow."""
 
+import math
 from collections.abc import Sequence
-
-import numpy as np
 
 from handful.core.result import Result
 from handful.render import apa
@@ -17,24 +16,26 @@ def significant(result: Result) -> bool:
     return pvalue is not None and pvalue <= 1 - (result.confidence_level or 0.95) + 1e-12
 
 
-def leaning(result: Result, neutral: float) -> float | None:
-    """How far the estimate is above `neutral`, with rounding error taken as 0."""
+def leaning(result: Result) -> float | None:
+    """How far the estimate is above no effect, with rounding error taken as 0."""
     if result.estimate is None:
         return None
-    ends = [abs(end) for end in result.interval or () if np.isfinite(end) and not neutral]
+    neutral = float(result.ratio)
+    ends = [abs(end) for end in result.interval or () if math.isfinite(end) and not neutral]
     lean = result.estimate - neutral
     return lean if abs(lean) > 1e-12 * max([neutral, *ends]) else 0.0
 
 
-def contrast(result: Result, neutral: float, lean: float, verb: str, names: Sequence[str]) -> str:
+def contrast(result: Result, lean: float | None, verb: str, names: Sequence[str]) -> str:
     if not lean:
         return f"in this sample, {verb} the same for {names[0]} as for {names[1]}"
     side = "higher" if lean > 0 else "lower"
-    return hedged(result, neutral, f"{verb} {side} for {names[0]} than for {names[1]}")
+    return hedged(result, f"{verb} {side} for {names[0]} than for {names[1]}")
 
 
-def hedged(result: Result, neutral: float, claim: str) -> str:
+def hedged(result: Result, claim: str) -> str:
     """Claim no more for the population than the test and the interval do."""
+    neutral = float(result.ratio)
     tested = result.pvalue is not None and result.null == neutral
     weak = tested and not significant(result)
     covered = result.interval is not None and result.interval.low < neutral < result.interval.high
@@ -42,6 +43,17 @@ def hedged(result: Result, neutral: float, claim: str) -> str:
         return claim
     doubt = (weak or covered) and result.alternative == "two-sided"
     return f"in this sample, {claim}" + (", but the direction is uncertain" if doubt else "")
+
+
+def differed(result: Result, subject: str, among: str) -> str:
+    claim = f"{subject} differed {among}"
+    return claim if significant(result) else f"there was no clear evidence that {claim}"
+
+
+def stated(result: Result, claim: str, figures: str, size: str) -> str:
+    """A whole sentence on an effect: the claim, its numbers, the method and any margin."""
+    ending = apa.aside(result, float(result.ratio), size) + against_margin(result)
+    return f"{apa.capitalised(claim)}: {figures}{ending}."
 
 
 def against_margin(result: Result) -> str:

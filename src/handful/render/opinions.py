@@ -13,12 +13,8 @@ Opinions: TypeAlias = Mapping[str, SecondOpinion]
 _MAX_NAMED = 8
 
 
-def of(answer: object) -> Opinions:
-    """Of a result, or of a model or table that has one for each row."""
-    found = getattr(answer, "second_opinion", None) or {}
-    if not isinstance(found, Mapping):
-        return {"": found}
-    return {name: opinion for name, opinion in found.items() if name != "Intercept"} or found
+def of(opinion: SecondOpinion | None) -> Opinions:
+    return {"": opinion} if opinion else {}
 
 
 def line(opinions: Opinions, quantity: str | None = None) -> Paragraph:

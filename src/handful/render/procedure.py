@@ -96,6 +96,10 @@ def floor(result: Result) -> str:
     return f"With this design the smallest attainable result was {apa.pvalue(least)}."
 
 
+def intervals(level: float | None) -> str:
+    return f"We report {apa.level(level)} confidence intervals." if level else ""
+
+
 def left_out(dropped: int) -> str:
     return f"We excluded {counted(dropped, 'incomplete row')}." if dropped else ""
 

@@ -159,7 +159,7 @@ def test_an_audit_finds_what_a_random_intercept_misses():
 
 def test_the_figure_has_each_subjects_line():
     model = hf.fit(SLOPES, data=SLEEP)
-    (lines,) = (each for each in model.plot().collections if each.get_gid() == "subjects")
+    (lines,) = (each for each in model.plot().collections if each.get_gid() == "joins")
     assert np.vstack(lines.get_segments())[:, 1] == pytest.approx(model.fitted)
     assert len(lines.get_segments()) == 18
 

@@ -126,3 +126,18 @@ def test_wide_data_are_labelled_by_what_their_columns_share(headings, label):
 def test_what_cannot_be_drawn_is_refused(name, options, message):
     with pytest.raises(hf.HandfulError, match=message):
         answer(name).plot(**options)
+
+
+@pytest.mark.parametrize(
+    ("verb", "columns", "options"),
+    [(hf.diagnose, ["ill ~ x"], {}), (hf.agree, ["x", "y"], {"measure": "icc"})],
+)
+def test_every_strip_of_points_takes_a_log_axis(verb, columns, options):
+    data = {"ill": [0, 0, 1, 0, 1, 1], "x": [1, 3, 9, 20, 70, 400], "y": [2, 3, 7, 31, 90, 350]}
+    ax = verb(*columns, data=data, **options).plot(panel="data", log_axis="y")
+    assert ax.get_yscale() == "log"
+
+
+def test_ratios_between_several_groups_are_drawn_on_a_log_scale():
+    result = hf.compare([1, 2, 4], [3, 5, 9], [8, 9, 20], measure="ratio", method="f")
+    assert result.plot(panel="parts").get_xscale() == "log"

@@ -1,24 +1,22 @@
 """A correlation: the points, beside the estimate."""
 
-from functools import partial
-
 from matplotlib.axes import Axes
 
 from handful.core.question import design_of
 from handful.core.result import Result
+from handful.families.correlation.design import Points
 from handful.families.correlation.partial import AdjustedPoints, residuals
 from handful.render import apa
 from handful.render.drawing import forest, marks, words
 from handful.render.drawing.canvas import Panel
-from handful.render.result.figure import with_diagnostics
+from handful.render.result.figure import data_panels
 
 
 def panels(result: Result) -> list[Panel]:
-    return with_diagnostics(result, Panel("data", partial(_correlation, result=result), 4.6, 3.3))
+    return data_panels(_correlation, result, design_of(result, Points), 4.6)
 
 
-def _correlation(ax: Axes, result: Result) -> None:
-    design = design_of(result)
+def _correlation(ax: Axes, result: Result, design: Points) -> None:
     x, y, names, points = design.x, design.y, [design.x_name, design.y_name], "individual cases"
     if isinstance(design, AdjustedPoints):
         ranks = result.measure == "spearman"

@@ -2,6 +2,7 @@
 
 from handful.core.question import design_of
 from handful.core.result import Result
+from handful.families.correlation.design import Points
 from handful.families.correlation.partial import AdjustedPoints
 from handful.render import apa, claims
 from handful.render.result import wording as generic
@@ -10,24 +11,22 @@ _SYMBOLS = {"pearson": "r", "spearman": "rho", "kendall": "tau"}
 
 
 def sentence(result: Result) -> str:
-    design = design_of(result)
+    design = design_of(result, Points)
     pair = f"{design.y_name} and {design.x_name}"
     if isinstance(design, AdjustedPoints):
         pair += f", allowing for {apa.series(design.covariate_names)},"
     claim = f"in this sample, the correlation between {pair} was zero"
-    if lean := claims.leaning(result, 0):
+    if lean := claims.leaning(result):
         sign = "positive" if lean > 0 else "negative"
-        claim = claims.hedged(result, 0, f"the correlation between {pair} was {sign}")
-    ending = apa.aside(result, 0, apa.equals("n", design.n))
-    return f"{apa.capitalised(claim)}: {figures(result)}{ending}."
+        claim = claims.hedged(result, f"the correlation between {pair} was {sign}")
+    return claims.stated(result, claim, figures(result), apa.size(design.n, "n"))
 
 
 def figures(result: Result) -> str:
-    located = apa.named_estimate(result)
     if symbol := _SYMBOLS.get(result.measure or ""):
         owner = (result.quantity or "").rpartition(" ")[0]
-        located = f"{owner} {apa.estimate_of(result, symbol=symbol, style='fraction')}"
-    return apa.joined(located, apa.test(result))
+        return f"{owner} {apa.figures(result, symbol=symbol, style='fraction')}"
+    return apa.named_figures(result)
 
 
 def methods(result: Result) -> str:

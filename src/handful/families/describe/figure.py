@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 
 from handful.core.design import Columns
 from handful.core.types import Floats
-from handful.data.designs import summary_of
 from handful.families.describe import frequencies
 from handful.families.describe.result import Description, Profile
 from handful.numerics.shape import normal_density
@@ -52,12 +51,10 @@ def _every_column(description: Description) -> list[Panel]:
     found = [panel._replace(main=True) for panel in found]
     if len(found) <= _MAX_COLUMNS:
         return found
-
-    def first(ax: Axes) -> None:
-        words.caption(f"The first {_MAX_COLUMNS} of {len(found):,} columns are shown")
-        found[0].draw(ax)
-
-    return [found[0]._replace(draw=first), *found[1:_MAX_COLUMNS]]
+    first = words.captioned(
+        found[0], f"The first {_MAX_COLUMNS} of {len(found):,} columns are shown"
+    )
+    return [first, *found[1:_MAX_COLUMNS]]
 
 
 def _edges(table: Columns, profiles: Mapping[str, Profile]) -> Floats:
@@ -112,13 +109,12 @@ def _histogram(ax: Axes, profile: Profile, edges: Floats) -> None:
 
 
 def _boxes(ax: Axes, profiles: Mapping[str, Profile], name: str, factor: str | None) -> None:
-    every, at = list(profiles.values()), groups.places_of(list(profiles))
+    every = list(profiles.values())
     samples, sizes = [p.values for p in every], [p.n for p in every]
-    log = groups.is_log(samples)
-    groups.points(ax, groups.swarms(ax, at, samples, log), samples)
+    at, _ = groups.strips(ax, list(profiles), samples)
     words.caption(f"Points are individual values ({groups.sizes_text(sizes)})")
     if asked().error_bars:
-        groups.mean_bars(ax, at, [summary_of(sample) for sample in samples], None)
+        groups.mean_bars(ax, at, samples, None)
     else:
         line = {"color": marks.INK, "linewidth": 0.9, "zorder": 3}
         ax.bxp(
@@ -135,9 +131,8 @@ def _boxes(ax: Axes, profiles: Mapping[str, Profile], name: str, factor: str | N
         words.caption(
             "Boxes show the median and quartiles, and whiskers the furthest values within 1.5 IQR"
         )
-    if log:
+    if groups.is_log(samples):
         groups.use_log_axis(ax)
-    groups.name_groups(ax, at, list(profiles), sizes)
     words.label(ax, factor or "", name)
 
 
@@ -156,8 +151,7 @@ def _box(profile: Profile) -> dict[str, float]:
 def _quantiles(ax: Axes, profiles: Mapping[str, Profile], name: str, factor: str | None) -> None:
     shapes.normal_quantiles(ax, [profile.values for profile in profiles.values()], name)
     if len(profiles) > 1:
-        keys = [(marks.style(place).key(True), group) for place, group in enumerate(profiles)]
-        words.legend(ax, keys, factor or "")
+        marks.legend(ax, profiles, factor or "", line=True)
 
 
 def _categories(name: str, table: Columns, factor: str | None) -> Panel:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from handful.families.describe.result import Description, Profile
 from handful.render import apa, numbers, procedure
+from handful.render.apa import MAX_LISTED
 from handful.render.prose import cite, maths
-from handful.render.results.wording import MAX_LISTED
 
 
 def sentence(description: Description) -> str:
@@ -23,11 +23,10 @@ def sentence(description: Description) -> str:
         elif not description.groups:  # a column of counts for each group
             by_group = list(table.items())[1:]
             parts += [f"for {apa.level_name(factor, g)}, {_shares(levels, n)}" for g, n in by_group]
-    more = apa.and_more(len(parts) - MAX_LISTED)
-    listed = "; ".join(parts[:MAX_LISTED]) + more
+    listed = apa.first_few(parts, len(parts))
     if factor is None and listed:
         return f"F{listed[1:]}."
-    return f"Summaries of {description.title} ({apa.equals('N', description.n)}) were: {listed}."
+    return f"Summaries of {description.title} ({apa.size(description.n)}) were: {listed}."
 
 
 def _profile(profile: Profile, shared: float) -> str:
@@ -48,7 +47,7 @@ def _shares(levels: Sequence[str], counts: Sequence[int]) -> str:
         f"{'was' if count == 1 else 'were'} {level}"
         for level, count in zip(levels[:MAX_LISTED], counts, strict=False)
     ]
-    rest = ["the rest fell in other categories"] * (len(levels) > MAX_LISTED)
+    rest = ["the rest fell in other categories"] if len(levels) > MAX_LISTED else []
     return apa.series(shown + rest)
 
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from handful.core.question import design_of
@@ -16,14 +15,15 @@ from handful.render.drawing.resamples import distribution_panels
 
 
 def panels(result: Result) -> list[Panel]:
-    design: Cases = design_of(result)
-    data = Panel("data", partial(_classes, result=result), groups.width_of(design.classes))
-    curve = Panel("roc", partial(_curve, result=result), 3.6, 3.4)
+    design = design_of(result, Cases)
+    data = Panel(
+        "data", partial(_classes, result=result, design=design), groups.width_of(design.classes)
+    )
+    curve = Panel("roc", partial(_curve, result=result, design=design), 3.6, 3.4)
     return [curve, *([] if design.levels else [data]), *distribution_panels(result)]
 
 
-def _curve(ax: Axes, result: Result) -> None:
-    design: Cases = design_of(result)
+def _curve(ax: Axes, result: Result, design: Cases) -> None:
     (true, false), (diseased, healthy) = design.tally.positives(), design.sizes
     ax.plot([0, 1], [0, 1], gid="null", **marks.GUIDE)
     ax.plot(false / healthy, true / diseased, color=marks.BLUE, linewidth=1.6, gid="curve")
@@ -36,10 +36,8 @@ def _curve(ax: Axes, result: Result) -> None:
     if isinstance(record := result.record, Accuracy) and result.parts is not None:
         sensitivity, specificity = result.parts["sensitivity"], result.parts["specificity"]
         x, y = 1 - (specificity.estimate or 0.0), sensitivity.estimate or 0.0
-        across = specificity.interval and (
-            1 - specificity.interval.high,
-            1 - specificity.interval.low,
-        )
+        ends = specificity.interval
+        across = ends and (1 - ends.high, 1 - ends.low)
         marks.interval(ax, x, y, sensitivity.interval, "y")
         marks.interval(ax, y, x, across, "x")
         scored = ", scored on held-out cases" if record.apparent else ""
@@ -52,11 +50,8 @@ def _curve(ax: Axes, result: Result) -> None:
     words.label(ax, "1 - specificity", "Sensitivity")
 
 
-def _classes(ax: Axes, result: Result) -> None:
-    design: Cases = design_of(result)
-    at, samples = groups.places_of(design.classes), [design.values[own] for own in design.members]
-    groups.points(ax, groups.swarms(ax, at, samples, groups.is_log(samples)), samples)
-    groups.name_groups(ax, at, design.classes, np.flip(design.sizes).tolist())
+def _classes(ax: Axes, result: Result, design: Cases) -> None:
+    groups.strips(ax, design.classes, [design.values[own] for own in design.members])
     words.caption("Points are individual cases")
     if isinstance(record := result.record, Accuracy) and record.cutoff is not None:
         marks.level_line(ax, record.cutoff, numbers.number(record.cutoff), "--")

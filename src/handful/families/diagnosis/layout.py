@@ -14,7 +14,7 @@ _MAX_LISTED = 500
 
 
 def layout(result: Result) -> Layout:
-    design: Cases = design_of(result)
+    design = design_of(result, Cases)
     diseased, healthy = design.sizes
     facts = [
         ("Diseased", f"{design.condition} ({diseased:,} cases, against {healthy:,})"),

@@ -9,10 +9,10 @@ from handful.render.result import wording as generic
 
 
 def sentence(result: Result) -> str:
-    design: Cases = design_of(result)
+    design = design_of(result, Cases)
     (diseased, healthy), record = design.sizes, result.record
     sizes = f"{diseased:,} with and {healthy:,} without"
-    area = apa.joined(apa.estimate_of(result, style="fraction"), apa.test(result))
+    area = apa.figures(result, style="fraction")
     opening = f"As a test for {design.condition}, {design.positive}"
     if not isinstance(record, Accuracy) or result.parts is None:
         accuracy = ""
@@ -32,6 +32,6 @@ def sentence(result: Result) -> str:
 
 
 def methods(result: Result) -> str:
-    design: Cases = design_of(result)
+    design = design_of(result, Cases)
     taken = f"We took {design.positive} to indicate {design.condition}."
     return generic.methods(result, "estimated the area under the ROC curve", [taken])

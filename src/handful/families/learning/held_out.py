@@ -13,7 +13,7 @@ from handful.core.design import Columns
 from handful.core.errors import HandfulError
 from handful.core.method import LEAST_PVALUE, Method
 from handful.core.options import Options
-from handful.core.result import Finding, Interval, Result
+from handful.core.result import Finding, Interval, QuantityName, Result
 from handful.core.results import Results
 from handful.core.types import Floats, Integers
 from handful.data.labels import listing
@@ -140,7 +140,7 @@ class CrossValidation:
         return replace(
             result,
             measure="accuracy",
-            quantity="Accuracy",
+            quantity=QuantityName("Accuracy", percent=True),
             estimate=correct / data.n,
             interval=interval,
             details={"correct": correct, "baseline": baseline},

@@ -91,6 +91,8 @@ def _run(
             values=np.exp(draws.values), observed=exp_or_infinity(draws.observed), label=quantity
         )
         finding = replace(finding, draws=draws)
+    elif draws is not None:
+        finding = replace(finding, draws=partial(_labelled, draws))
     if finding.means is not None:
         finding = replace(finding, means=_geometric(finding.means))
     if (parts := finding.parts) is None:
@@ -103,11 +105,18 @@ def _run(
             null=None if part.null is None else math.exp(part.null),
             title=design.title,
             quantity=quantity,
+            ratio=True,
             direction=names.get(part.direction, part.direction),
         )
         for name, part in parts.items()
     }
     return replace(finding, parts=Results.of(ratios, title=parts.title, notes=parts.notes))
+
+
+def _labelled(draws: Distribution | Callable[[], Distribution]) -> Distribution:
+    """A null distribution stays on the scale on which it was tested."""
+    found = draws() if callable(draws) else draws
+    return found._replace(label=f"{found.label}, on logs")
 
 
 def _geometric(means: Results) -> Results:

@@ -1,7 +1,5 @@
 """Each subject's own rate, with the group's rate and its interval."""
 
-from functools import partial
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -13,17 +11,16 @@ from handful.families.rates.design import Rates
 from handful.families.rates.dispersion import widened
 from handful.render.drawing import forest, groups, marks, words
 from handful.render.drawing.canvas import Panel, asked
-from handful.render.result.figure import with_diagnostics
+from handful.render.result.figure import data_panels
 
 
 def panels(result: Result) -> list[Panel]:
-    labels = design_of(result).labels
-    width = groups.width_of(labels) + (len(labels) == 2)
-    return with_diagnostics(result, Panel("data", partial(_rates, result=result), width, 3.3))
+    design = design_of(result, Rates)
+    width = groups.width_of(design.labels) + (len(design.labels) == 2)
+    return data_panels(_rates, result, design, width)
 
 
-def _rates(ax: Axes, result: Result) -> None:
-    design: Rates = design_of(result)
+def _rates(ax: Axes, result: Result, design: Rates) -> None:
     if asked("error_bars").error_bars not in (None, "ci"):
         raise HandfulError('A rate\'s bars are its interval. Give `error_bars` as "ci".')
     at = groups.places_of(design.labels, design.control)

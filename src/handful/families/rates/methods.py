@@ -106,6 +106,7 @@ def _each_pair(method: Method, design: Rates, options: RateOptions) -> Finding:
             title=design.title,
             direction=pair.direction(True),
             quantity=method.quantity,
+            ratio=True,
             measure=method.measure,
             method=method.name,
             method_title=method.title,
@@ -122,6 +123,7 @@ def _each_pair(method: Method, design: Rates, options: RateOptions) -> Finding:
     return replace(
         _joint_test(method, design, options) or _least_of(findings),
         notes=(*notes, *family_floor_note(findings, rule, options)),
+        with_control=design.control is not None,
         parts=Results.of(rows, title=rule.caption(f"Comparisons {subject}", options)),
     )
 

@@ -9,16 +9,14 @@ from handful.render.results.wording import pairs_listing
 
 
 def sentence(result: Result) -> str:
-    design: Rates = design_of(result)
-    size = apa.equals("N", design.n) if design.has_subjects else ""
+    design = design_of(result, Rates)
+    size = apa.size(design.n) if design.has_subjects else ""
     subject = f"the rate of {design.outcome}"
     if not design.pairs:
-        found = apa.joined(apa.estimate_of(result), apa.test(result))
         return (
             f"{apa.capitalised(subject)} {design.unit} ({_counted(design, 0)}) was "
-            f"{found}{apa.aside(result, None, size)}."
+            f"{apa.figures(result)}{apa.aside(result, None, size)}."
         )
-    ending = apa.aside(result, 1, size)
     if result.parts:
         verdict = "differed" if claims.significant(result) else "did not clearly differ"
         between = f"between levels of {design.factor}" if design.factor else "between the groups"
@@ -27,16 +25,16 @@ def sentence(result: Result) -> str:
             some = "at least one" if claims.significant(result) else "any"
             between = f"between {control} and {some} other group"
         return (
-            f"{apa.capitalised(subject)} {verdict} {between}, {apa.test(result)}{ending}: "
-            f"{pairs_listing(result.parts)}."
+            f"{apa.capitalised(subject)} {verdict} {between}, {apa.test(result)}"
+            f"{apa.aside(result, 1, size)}: {pairs_listing(result.parts)}."
         )
     pair = design.pairs[0]
     names = [apa.level_name(design.factor, design.labels[group]) for group in pair]
     if result.estimate is None:
         return f"No {design.outcome} were seen for {apa.series(names)}, so there is no rate ratio."
     names = [f"{name} ({_counted(design, at)})" for name, at in zip(names, pair, strict=True)]
-    claim = claims.contrast(result, 1, claims.leaning(result, 1) or 0, f"{subject} was", names)
-    return f"{apa.capitalised(claim)}: {generic.figures(result)}{ending}."
+    claim = claims.contrast(result, claims.leaning(result), f"{subject} was", names)
+    return claims.stated(result, claim, apa.named_figures(result), size)
 
 
 def _counted(design: Rates, group: int) -> str:
@@ -45,6 +43,6 @@ def _counted(design: Rates, group: int) -> str:
 
 
 def methods(result: Result) -> str:
-    design: Rates = design_of(result)
+    design = design_of(result, Rates)
     task = "compared the rates" if design.pairs else "estimated the rate"
     return generic.methods(result, f"{task} of {design.title}")

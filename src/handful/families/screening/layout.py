@@ -4,16 +4,7 @@ from collections.abc import Sequence
 
 from handful.families.screening.result import Screening
 from handful.render import apa, numbers, opinions
-from handful.render.blocks import (
-    Facts,
-    Grid,
-    Heading,
-    Layout,
-    Notes,
-    Paragraph,
-    Workings,
-    grid_of,
-)
+from handful.render.blocks import Facts, Grid, Heading, Layout, Notes, Paragraph, Workings, grid_of
 from handful.render.result.layout import computation_text, detail_facts, null_text
 from handful.render.results.layout import results_grid
 
@@ -49,7 +40,7 @@ def layout(screening: Screening) -> Layout:
         *(grid_of(columns, name=name) for name, columns in screening.tables.items()),
         Workings([Facts(detail_facts(shared))]),
         Facts([("Computed", computation_text(shared)), ("Assumes", shared.assumes)]),
-        Notes((*screening.notes, *opinions.notes(opinions.of(screening)))),
+        Notes((*screening.notes, *opinions.notes(opinions.of(screening.second_opinion)))),
     ]
 
 

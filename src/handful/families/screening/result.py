@@ -72,8 +72,7 @@ class Screening(Results):
 
     @property
     def design(self) -> Outcomes:
-        design: Outcomes = design_of(self.whole)
-        return design
+        return design_of(self.whole, Outcomes)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each outcome. Several groups add their means, and yes/no outcomes counts."""

@@ -64,6 +64,7 @@ class _Pairs:
         )
         return replace(
             whole,
+            with_control=design.control is not None,
             parts=Results.of(rows, title=rule.caption(f"Comparisons {against}", options)),
             notes=(*whole.notes, *family_floor_note(pairs, rule, options), *dict.fromkeys(notes)),
             procedure=tuple(
@@ -98,6 +99,7 @@ class _Pairs:
         return Result.of(
             found,
             quantity=self.two.quantity,
+            ratio=self.two.ratio,
             measure=self.two.measure,
             method=self.two.name,
             method_title=self.two.title,

@@ -10,14 +10,13 @@ from handful.families.teaching.result import Sampling, Simulation
 from handful.numerics.shape import normal_density
 from handful.render import numbers
 from handful.render.drawing import marks, resamples, words
-from handful.render.drawing.canvas import DRAWING, Panel, split
+from handful.render.drawing.canvas import DRAWING, Panel, facet_shape, facets
 
 _RUN = 100
-_COLUMNS = 3
 
 
 def panels(simulation: Simulation) -> list[Panel]:
-    rows, columns = _grid(simulation)
+    rows, columns = facet_shape(len(simulation.sizes))
     width = 1.2 + 2.6 * columns + 0.6 * (columns == 1)
     found = [Panel("sampling", partial(_samplings, simulation=simulation), width, 0.4 + 2.7 * rows)]
     if simulation.intervals is not None:
@@ -27,22 +26,14 @@ def panels(simulation: Simulation) -> list[Panel]:
     return found
 
 
-def _grid(simulation: Simulation) -> tuple[int, int]:
-    rows = -(-len(simulation.sizes) // _COLUMNS)
-    return rows, -(-len(simulation.sizes) // rows)
-
-
 def _samplings(ax: Axes, simulation: Simulation) -> None:
-    rows, columns = _grid(simulation)
-    axes = split(ax, [1] * columns, rows, gap=0.4)
+    axes = facets(ax, len(simulation.sizes), gap=0.4)
     DRAWING.get().faceted = True
-    for place, size in zip(axes, simulation.sizes, strict=False):
+    for place, size in zip(axes, simulation.sizes, strict=True):
         _sampling(place, size, simulation)
-    ends = [end for place in axes[: len(simulation.sizes)] for end in place.get_xlim()]
+    ends = [end for place in axes for end in place.get_xlim()]
     for place in axes:
         place.set_xlim(min(ends), max(ends))  # one scale shows how the spread shrinks
-    for spare in axes[len(simulation.sizes) :]:
-        spare.remove()
 
 
 def _sampling(ax: Axes, size: Sampling, simulation: Simulation) -> None:

@@ -60,4 +60,4 @@ def _rates(ax: Axes, audit: Audit, rows: list[Audited], rate: str) -> None:
     )
     yours = {row.method for row in rows if row.yours}
     names = [f"{method} (yours)" if method in yours else method for method in methods]
-    words.legend(ax, [(marks.style(i).key(), name) for i, name in enumerate(names)], "Method")
+    marks.legend(ax, names, "Method")

@@ -10,7 +10,7 @@ def sentence(audit: Audit) -> str:
         _range(own, "coverage", "coverage", 1 - audit.alpha, worst=0),
         _range(own, "false_positive_rate", "a false-positive rate", audit.alpha, worst=-1),
     )
-    size = apa.bracket(apa.equals("N", own[0].n) if own[0].n else "")
+    size = apa.bracket(apa.size(own[0].n))
     found = ", and ".join(filter(None, rates)) or "no answer"
     return f"On data of this design{size}, {apa.the(own[0].method_title)} had {found}."
 

@@ -14,11 +14,9 @@ def sentence(result: Result) -> str:
     factor = apa.equals("BF10", result.estimate)
     if not 0 < result.estimate < math.inf:
         factor = maths(" > 1e+300" if result.estimate else " < 1e-300", "BF10")
-    direction = f" ({result.direction})" if result.direction else ""
-    how = apa.bracket(apa.equals("N", result.n or 0), result.record.prior)
-    return (
-        f"For {result.title}{direction}, the evidence was {result.record.strength}: {factor}{how}."
-    )
+    subject = result.title + apa.bracket(result.direction)
+    how = apa.bracket(apa.size(result.n), result.record.prior)
+    return f"For {subject}, the evidence was {result.record.strength}: {factor}{how}."
 
 
 def methods(result: Result) -> str:

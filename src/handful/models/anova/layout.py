@@ -16,9 +16,9 @@ def layout(table: Anova) -> list[Block]:
     return [
         Heading(table.title),
         _grid(table),
-        opinions.line(second := opinions.of(table)),
+        opinions.line(table.second_opinion),
         Facts(facts),
-        Notes([*table.notes, *opinions.notes(second)]),
+        Notes([*table.notes, *opinions.notes(table.second_opinion)]),
     ]
 
 

@@ -15,17 +15,17 @@ _ADJUSTED_FOR = {
 def sentence(table: Anova) -> str:
     if not len(table):
         return "The model has no terms to test."
-    first, shown = table.at(0), table.names[: results.MAX_LISTED]
-    listed = "; ".join(f"{name}, {_term(table[name])}" for name in shown)
-    more = apa.and_more(len(table) - len(shown))
-    how = apa.bracket(apa.equals("N", first.n or 0), apa.lowered(first.method_title))
-    return f"Type {'I' * table.order} tests of the model's terms{how} gave: {listed}{more}."
+    first = table.at(0)
+    each = (f"{name}, {term_figures(term) or 'no test'}" for name, term in table.items())
+    how = apa.bracket(apa.size(first.n), apa.lowered(first.method_title))
+    listed = apa.first_few(each, len(table))
+    return f"Type {'I' * table.order} tests of the model's terms{how} gave: {listed}."
 
 
-def _term(result: Result) -> str:
-    share = result.effect_sizes.get("partial_eta_squared")
+def term_figures(term: Result) -> str:
+    share = term.effect_sizes.get("partial_eta_squared")
     size = "" if share is None else f"partial {apa.bounded('eta_squared', share)}"
-    return apa.joined(apa.test(result), size) or "no test"
+    return apa.joined(apa.test(term), size)
 
 
 def methods(table: Anova) -> str:

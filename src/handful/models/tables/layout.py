@@ -7,12 +7,11 @@ from handful.render.results.layout import results_grid, table_grids
 
 
 def layout(table: ModelResults) -> list[Block]:
-    second = opinions.of(table)
     return [
         Heading(table.title),
         results_grid(table),
         *table_grids(table),
-        opinions.line(second),
+        opinions.line(table.second_opinion),
         Paragraph(table.remark),
-        Notes([*table.notes, *opinions.notes(second)]),
+        Notes([*table.notes, *opinions.notes(table.second_opinion)]),
     ]

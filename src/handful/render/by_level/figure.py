@@ -13,15 +13,16 @@ MAX_DRAWN = 6
 
 
 def panels(results: ByLevel) -> list[Panel]:
-    answers = results.answers
+    answers, by = results.answers, results.by
+    first = next(iter(answers.values()))
     own = [
-        _of_level(a.panels()[0], results.by, level)
-        for level, a in list(answers.items())[:MAX_DRAWN]
+        words.captioned(answer.panels()[0]._replace(name=level), f"Cases with {by} = {level}")
+        for level, answer in list(answers.items())[:MAX_DRAWN]
     ]
-    if isinstance(next(iter(answers.values())), Results) or not (tests := tests_by_name(results)):
+    if isinstance(first, Results) or not (tests := tests_by_name(results)):
         return [panel._replace(main=True) for panel in own]
-    shown = [name for name in tests if name != "Intercept"] or list(tests)
-    return [*(_of_test(name, tests[name], results.by) for name in shown[:MAX_DRAWN]), *own]
+    shown = [name for name in tests if name not in getattr(first, "intercepts", ())] or list(tests)
+    return [*(_of_test(name, tests[name], by) for name in shown[:MAX_DRAWN]), *own]
 
 
 def _of_test(name: str, rows: Results, by: str) -> Panel:
@@ -34,11 +35,3 @@ def _of_test(name: str, rows: Results, by: str) -> Panel:
             words.title(ax, name)
 
     return panel._replace(draw=draw, main=True)
-
-
-def _of_level(panel: Panel, by: str, level: str) -> Panel:
-    def draw(ax: Axes) -> None:
-        words.caption(f"Cases with {by} = {level}")
-        panel.draw(ax)
-
-    return panel._replace(name=level, draw=draw)

@@ -5,13 +5,11 @@ from handful.numerics.adjustment import FOR_ANY_PVALUES, UNADJUSTED
 from handful.render import apa
 from handful.render.prose import cite
 
-MAX_LISTED = 8
-
 
 def sentence(results: ByLevel) -> str:
     told = [
         f"{results.by} {level}, {apa.lowered(answer.prose('sentence')).removesuffix('.')}"
-        for level, answer in list(results.answers.items())[:MAX_LISTED]
+        for level, answer in list(results.answers.items())[: apa.MAX_LISTED]
     ]
     more = len(results) - len(told)
     ending = f"; {more:,} of the {len(results):,} levels are not listed" if more else ""

@@ -11,6 +11,8 @@ from matplotlib.transforms import Bbox
 
 from handful.core.figure import FigureOptions
 
+_MAX_COLUMNS = 3
+
 
 class Panel(NamedTuple):
     name: str
@@ -63,6 +65,20 @@ def split(ax: Axes, widths: Sequence[float], rows: int = 1, gap: float = 0.06) -
         other.spines[["top", "right"]].set_visible(False)
     figure.sca(current)
     return [ax, *added]
+
+
+def facet_shape(count: int) -> tuple[int, int]:
+    """The rows and columns for so many like panels."""
+    rows = -(-count // _MAX_COLUMNS)
+    return rows, -(-count // rows)
+
+
+def facets(ax: Axes, count: int, gap: float) -> list[Axes]:
+    rows, columns = facet_shape(count)
+    axes = split(ax, [1] * columns, rows, gap)
+    for spare in axes[count:]:
+        spare.remove()
+    return axes[:count]
 
 
 def inches(ax: Axes) -> tuple[float, float]:

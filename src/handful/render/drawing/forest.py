@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from handful.core.result import Interval, Result
 from handful.core.results import Results
-from handful.render import numbers
+from handful.render import apa, numbers
 from handful.render.claims import reported_pvalue
 from handful.render.drawing import marks, words
 from handful.render.drawing.canvas import Panel, is_laid_out, split
@@ -17,7 +17,6 @@ from handful.render.drawing.groups import places_of
 
 MAX_ROWS = 30
 _CHOSEN = 20
-_RATIOS = ("ratio", "risk-ratio", "rate-ratio", "odds-ratio", "hazard-ratio", "geometric-mean")
 
 
 class Row(NamedTuple):
@@ -29,15 +28,8 @@ class Row(NamedTuple):
     remark: str = ""
 
 
-def is_ratio(result: Result) -> bool:
-    if result.question is not None:
-        return result.question.method.ratio
-    return result.measure in _RATIOS or (result.measure == "spread" and bool(result.direction))
-
-
 def quantity_of(result: Result) -> str:
-    name = result.quantity or "Estimate"
-    return f"{name} ({result.direction})" if result.direction else name
+    return (result.quantity or "Estimate") + apa.bracket(result.direction)
 
 
 def size_of(names: Sequence[str]) -> tuple[float, float]:
@@ -70,42 +62,81 @@ def forest(
     words.label(ax, x=f"{axis_label}, log scale" if log else axis_label)
 
 
-def selection(results: Results) -> tuple[dict[str, Result], str]:
+def forest_panel(
+    name: str,
+    rows: Sequence[Row],
+    axis_label: str,
+    null: float | None,
+    *caption: str,
+    log: bool = False,
+) -> Panel:
+    draw = partial(forest, rows=rows, axis_label=axis_label, null=null, log=log)
+    return words.captioned(Panel(name, draw, *size_of([row.name for row in rows])), *caption)
+
+
+def empty_panel(name: str, reason: str) -> Panel:
+    def draw(ax: Axes) -> None:
+        words.write(ax, reason, (0.5, 0.5), xycoords="axes fraction")
+        ax.set_axis_off()
+
+    return Panel(name, draw, *size_of([]))
+
+
+def bars_text(level: float | None) -> str:
+    return f", with bars for each {words.interval_name(level)}" if level else ""
+
+
+def results_panel(name: str, results: Results, caption: str = "", pvalues: bool = False) -> Panel:
+    """A row for each result: its estimate, or if none has one or if asked, its p-value."""
+    shown, which = _selection(results)
+    if not shown:
+        return words.captioned(empty_panel(name, "There are no estimates to draw."), caption)
+    located = [result for result in shown.values() if result.estimate is not None]
+    if pvalues or (not located and any(result.pvalue is not None for result in shown.values())):
+        return words.captioned(_pvalues(name, shown), caption, which)
+    return words.captioned(_estimates(name, shown, located or [*shown.values()]), caption, which)
+
+
+def _selection(results: Results) -> tuple[dict[str, Result], str]:
     """All, or of too many those with the least p. Also a sentence for the caption."""
-    places, which = list(range(min(len(results), MAX_ROWS + 1))), ""
+    places: Sequence[int] = range(len(results))
+    rows, which = results.rows, ""
     if len(results) > MAX_ROWS:
-        places, which = places[:_CHOSEN], f"The first {_CHOSEN} of {len(results):,} are shown"
-        if any(row.pvalue is not None for row in results.rows):
-            rows = results.rows
-            ranked = sorted(range(len(rows)), key=lambda i: rows[i].pvalue or 2.0)
-            places = ranked[:_CHOSEN]
+        which = f"The first {_CHOSEN} of {len(results):,} are shown"
+        if any(row.pvalue is not None for row in rows):
+            places = sorted(places, key=lambda place: rows[place].pvalue or 2.0)
             which = f"The {_CHOSEN} of {len(rows):,} with the smallest p are shown"
+        places = places[:_CHOSEN]
     return {results.names[place]: results.at(place) for place in places}, which
 
 
-def results_panel(name: str, results: Results, caption: str = "") -> Panel:
-    """A row for each result: its estimate, or if none has one, its p-value."""
-    shown, which = selection(results)
-    located = [result for result in shown.values() if result.estimate is not None]
-    tested = any(result.pvalue is not None for result in shown.values())
-    drawing = partial(_estimates if located or not tested else pvalues, shown=shown)
-
-    def draw(ax: Axes) -> None:
-        words.caption(caption, which)
-        drawing(ax)
-
-    return Panel(name, draw, *size_of(list(shown)))
-
-
-def pvalues(ax: Axes, shown: dict[str, Result]) -> None:
-    tested = {name: r.adjusted_pvalue or r.pvalue for name, r in shown.items()}
+def _pvalues(name: str, shown: dict[str, Result]) -> Panel:
     rows = [
-        Row(name, p, remark="adjusted" if shown[name].adjusted_pvalue else "")
-        for name, p in tested.items()
+        Row(label, reported_pvalue(result), remark="adjusted" if result.adjusted_pvalue else "")
+        for label, result in shown.items()
     ]
     alpha = 1 - (next(iter(shown.values())).confidence_level or 0.95)
-    words.caption(f"Points are p values{_sizes(shown)}, and the dashed line is p = {alpha:.6g}")
-    forest(ax, rows, "p value", alpha, log=True)
+    caption = f"Points are p values{_sizes(shown)}, and the dashed line is p = {alpha:.6g}"
+    return forest_panel(name, rows, "p value", alpha, caption, log=True)
+
+
+def _estimates(name: str, shown: dict[str, Result], located: list[Result]) -> Panel:
+    first = located[0]
+    shared = len({r.quantity for r in located}) == 1 or first.question is not None
+    quantity = (first.quantity if shared else None) or "Estimate"
+    if len({r.direction for r in located}) == 1 and first.direction not in ("", *shown):
+        quantity += f" ({first.direction})"
+    level = words.interval_name(first.confidence_level)
+    bars = f", with bars for each {level}" if any(r.interval for r in located) else ""
+    return forest_panel(
+        name,
+        [Row(label, r.estimate, r.interval, remark=_tested(r)) for label, r in shown.items()],
+        quantity,
+        first.null,
+        f"Points are estimates{_sizes(shown)}{bars}",
+        "" if first.null is None else "The dashed line is the null value",
+        log=first.ratio,
+    )
 
 
 def effect_axis(
@@ -122,7 +153,7 @@ def effect_axis(
     bar = f" with its {words.interval_name(result.confidence_level)}" if result.interval else ""
     words.caption(f"The right axis shows the estimate{bar}", words.answer(result))
     _, side = split(ax, (3, 1))
-    log, margin = is_ratio(result), result.equivalence.margin if result.equivalence else ()
+    log, margin = result.ratio, result.equivalence.margin if result.equivalence else ()
     reach = [result.estimate, *(result.interval or ()), result.null, *margin, *around]
     if origin is None:
         _set_scale(side, "y", reach, log)
@@ -167,25 +198,6 @@ def _set_scale(ax: Axes, along: Any, values: Sequence[float | None], log: bool) 
         marks.log_scale(ax, along, ends)
     else:
         ax.set(**{f"{along}lim": ends})
-
-
-def _estimates(ax: Axes, shown: dict[str, Result]) -> None:
-    located = [r for r in shown.values() if r.estimate is not None] or list(shown.values())
-    if not located:
-        words.write(ax, "There are no estimates to draw.", (0.5, 0.5), xycoords="axes fraction")
-        ax.set_axis_off()
-        return
-    first = located[0]
-    shared = len({r.quantity for r in located}) == 1 or first.question is not None
-    name = (first.quantity if shared else None) or "Estimate"
-    if len({r.direction for r in located}) == 1 and first.direction not in ("", *shown):
-        name += f" ({first.direction})"
-    level = words.interval_name(first.confidence_level)
-    bars = f", with bars for each {level}" if any(r.interval for r in located) else ""
-    words.caption(f"Points are estimates{_sizes(shown)}{bars}")
-    words.caption("" if first.null is None else "The dashed line is the null value")
-    rows = [Row(n, r.estimate, r.interval, remark=_tested(r)) for n, r in shown.items()]
-    forest(ax, rows, name, first.null, is_ratio(first))
 
 
 def _sizes(shown: dict[str, Result]) -> str:

@@ -1,10 +1,11 @@
 """Groups side by side: their order, points, error bars, names and brackets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.markers import TICKDOWN
 from matplotlib.transforms import ScaledTranslation
@@ -13,7 +14,7 @@ from scipy import special
 from handful.core.errors import HandfulError
 from handful.core.result import Result
 from handful.core.types import Floats, Integers, Numbers
-from handful.data.designs import Summary
+from handful.data.designs import Summary, summary_of
 from handful.data.labels import level_position
 from handful.render import numbers
 from handful.render.claims import reported_pvalue, significant
@@ -40,7 +41,7 @@ def places_of(names: Sequence[str], first: int | None = None) -> Integers:
 
 def is_log(values: Sequence[Floats]) -> bool:
     """Whether the user asks for these values on a log axis."""
-    if "x" in (wanted := asked("log_axis").log_axis or ""):
+    if "x" in (wanted := asked().log_axis or ""):
         raise HandfulError('The x axis of this figure names groups. Give `log_axis="y"`.')
     if wanted:
         marks.check_positive(np.concatenate(values), "y")
@@ -48,7 +49,7 @@ def is_log(values: Sequence[Floats]) -> bool:
 
 
 def use_log_axis(ax: Axes) -> None:
-    """Once everything has been drawn."""
+    """To hold everything that has been drawn. Left to the page, it would hold only the points."""
     ends = [*map(float, ax.dataLim.intervaly), float(ax.dataLim.minposy)]
     marks.log_scale(ax, "y", marks.limits(ends, log=True))
     words.caption("The y axis is logarithmic")
@@ -68,27 +69,63 @@ def points(ax: Axes, across: Sequence[Floats], samples: Sequence[Floats]) -> Non
         marks.dots(ax, x, sample, crowd=crowd, gid="points")
 
 
+def strips(
+    ax: Axes, names: Sequence[str], samples: Sequence[Floats]
+) -> tuple[Integers, list[Floats]]:
+    """Every value, in its group's named column. Returns the columns, and each point's place."""
+    at = places_of(names)
+    across = swarms(ax, at, samples, is_log(samples))
+    points(ax, across, samples)
+    name_groups(ax, at, names, [len(sample) for sample in samples])
+    return at, across
+
+
+def joins(
+    ax: Axes,
+    subjects: Integers,
+    places: Numbers,
+    x: Floats,
+    y: Floats,
+    colour: str = marks.GREY,
+    log: bool = False,
+) -> None:
+    """A thin line for each subject, through the mean of its points at each of its places."""
+    keys, at, sizes = np.unique([subjects, places], axis=1, return_inverse=True, return_counts=True)
+    x, y = (np.bincount(at.ravel(), values) / sizes for values in (x, np.log(y) if log else y))
+    means = np.column_stack([x, np.exp(y) if log else y])
+    each = np.split(means, np.flatnonzero(np.diff(keys[0])) + 1)
+    if paths := [path for path in each if len(path) > 1]:
+        alpha = float(np.clip(2 / np.sqrt(len(paths)), 0.04, 0.5))
+        lines = LineCollection(paths, colors=colour, linewidths=0.7, alpha=alpha, zorder=1)
+        ax.add_collection(lines).set_gid("joins")
+
+
 def mean_bars(
     ax: Axes,
     at: Numbers,
-    summaries: Sequence[Summary],
+    samples: Iterable[Floats | Summary],
     level: float | None,
     geometric: bool = False,
     width: float = 1.0,
-) -> None:
-    """Each mean with the bars that were asked for. If `geometric`, the summaries are of logs."""
+) -> Floats:
+    """Each mean with the bars that were asked for. Returns the means."""
+    summaries = [
+        s if isinstance(s, Summary) else summary_of(np.log(s) if geometric else s) for s in samples
+    ]
     kind, level = asked("error_bars").error_bars or "sd", level or 0.95
     means = np.array([summary.mean for summary in summaries], float)
     half = np.array([summary.sd if kind == "sd" else summary.sem for summary in summaries], float)
     if kind == "ci":
         half *= special.stdtrit([summary.n - 1.0 for summary in summaries], (1 + level) / 2)
     heights = np.array([means, means - half, means + half])
-    bars(ax, at, np.exp(heights) if geometric else heights, width)
+    heights = np.exp(heights) if geometric else heights
+    bars(ax, at, heights, width)
     spread = f"with its {words.interval_name(level)}" if kind == "ci" else f"± {kind.upper()}"
     if geometric and kind != "ci":
         spread += " on the log scale"
     centre = "geometric mean" if geometric else "mean"
     words.caption(f"Bars show the {centre} {spread if np.isfinite(half).any() else ''}".strip())
+    return np.asarray(heights[0])
 
 
 def bars(ax: Axes, at: Numbers, heights: Floats, width: float = 1.0) -> None:

@@ -1,7 +1,7 @@
 """Points, intervals and scales. Series differ in shape or dashes as well as in colour."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -152,6 +152,19 @@ def interval(
         put([high], marker=upward, markersize=6, gid="unbounded")
     if estimate is not None and low <= estimate <= high:
         put([estimate], gid="estimate", **{"marker": look.marker, "markersize": 6, **marker})
+
+
+def curve(ax: Axes, x: Floats, y: Floats, look: Style, band: Sequence[Floats] = ()) -> None:
+    """A fitted line, within its band if it has one. The band breaks where it is unbounded."""
+    ax.plot(x, y, color=look.colour, linestyle=look.dashes, zorder=3, gid="fit")
+    if len(band):
+        low, high = np.where(np.isinf(band), np.nan, band)
+        ax.fill_between(x, low, high, color=look.colour, alpha=0.16, linewidth=0, gid="band")
+
+
+def legend(ax: Axes, names: Iterable[str], heading: str, line: bool = False) -> None:
+    """For series that were drawn in the styles 0, 1, 2, ..."""
+    words.legend(ax, [(style(at).key(line), name) for at, name in enumerate(names)], heading)
 
 
 def level_line(ax: Axes, height: float, text: str, dashes: str = "-") -> None:

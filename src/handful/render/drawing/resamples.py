@@ -95,8 +95,7 @@ def _distribution(ax: Axes, result: Result) -> None:
         "" if marked is None else f"Dark bars are {dark}",
         off_scale(float(weights[~shown].sum())),
     )
-    logged = null and result.measure in ("ratio", "geometric-mean")
-    words.label(ax, f"{draws.label}, on logs" if logged else draws.label, f"Share of {noun}")
+    words.label(ax, draws.label, f"Share of {noun}")
 
 
 def _beyond(values: Floats, result: Result) -> Booleans | None:

@@ -26,7 +26,7 @@ def normal_quantiles(ax: Axes, samples: Sequence[Floats], name: str) -> None:
     words.caption(f"Normal quantile plot (n = {crowd:,}): normal data would follow the line")
 
 
-def against_prediction(ax: Axes, predicted: Floats, observed: Floats, name: str, how: str) -> None:
+def against_prediction(ax: Axes, predicted: Floats, observed: Floats, name: str) -> None:
     """Points on the dashed line were predicted perfectly."""
     ends = marks.limits([predicted.min(), predicted.max(), observed.min(), observed.max()])
     ax.plot(ends, ends, **marks.GUIDE)
@@ -36,4 +36,4 @@ def against_prediction(ax: Axes, predicted: Floats, observed: Floats, name: str,
     words.caption(
         f"Points are cases (n = {len(observed):,}); the dashed line is perfect prediction"
     )
-    words.label(ax, f"{how} {name}", f"Observed {name}")
+    words.label(ax, f"Predicted {name}", f"Observed {name}")

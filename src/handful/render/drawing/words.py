@@ -15,7 +15,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from handful.core.result import Result
 from handful.render import apa, numbers, prose
-from handful.render.drawing.canvas import DRAWING, Progress, figure_of, inches, is_laid_out
+from handful.render.drawing.canvas import DRAWING, Panel, Progress, figure_of, inches, is_laid_out
 from handful.render.text import printable
 
 ROW_LETTERS = 32
@@ -100,6 +100,16 @@ def heading(ax: Axes, text: str | None, progress: Progress) -> None:
 def caption(*sentences: str) -> None:
     """Add to the panel's caption, which says what its points, bars and n are. No full stops."""
     DRAWING.get().caption += [printable(text) for text in sentences if text]
+
+
+def captioned(panel: Panel, *sentences: str) -> Panel:
+    """The panel, with these at the start of its caption."""
+
+    def draw(ax: Axes) -> None:
+        caption(*sentences)
+        panel.draw(ax)
+
+    return panel._replace(draw=draw)
 
 
 def write(
@@ -191,9 +201,7 @@ def interval_name(level: float | None) -> str:
 
 def answer(result: Result) -> str:
     """The estimate, its interval, p and the method, as a caption gives them."""
-    figures = apa.joined(
-        apa.estimate_of(result, name=result.quantity or "Estimate"), apa.test(result)
-    )
+    figures = apa.figures(result, name=result.quantity or "Estimate")
     figures = f"Overall, {figures}" if figures and result.estimate is None else figures
     method = apa.bracket(apa.lowered(result.method_title))
     return prose.render(figures + method, "text") if figures else ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from handful.core.design import Columns
-from handful.core.result import Result
+from handful.core.result import QuantityName, Result
 from handful.render import apa, numbers, opinions
 from handful.render.blocks import Facts, Heading, Layout, Notes, Workings, grid_of
 from handful.render.numbers import Shown
@@ -48,11 +48,10 @@ def around(
     `blocks` replace the result's tables, and `answer` the lines for the estimate, interval and p.
     """
     parts, sizes = result.parts, result.effect_sizes
-    minor = [
-        n for n in sizes if n in _MINOR_EFFECTS and (n, result.measure) != ("superiority", "rank")
-    ]
+    own = QuantityName.of(result.quantity).effect_size
+    minor = [name for name in sizes if name in _MINOR_EFFECTS and name != own]
     main = effect_facts(result, [name for name in sizes if name not in minor])
-    second = opinions.of(result)
+    second = opinions.of(result.second_opinion)
     notes = (*result.notes, *(parts.notes if parts else ()), *opinions.notes(second))
     workings = [*effect_facts(result, minor), *detail_facts(result), *_rules(result)]
     pairs = (opinion.result.parts for opinion in second.values())
@@ -104,11 +103,10 @@ def _test_of(result: Result) -> str:
         if side in ("less", "greater"):
             return f"  (one-sided: is any pair {side} than {null}?)"
         stated = result.question is None or result.question.options.null is not None
-        alike = not stated or result.null == (result.measure in ("ratio", "rate-ratio", "spread"))
+        alike = not stated or result.null == float(result.ratio)
         if not alike:
             return f"  (overall, against {null})"
-        design = result.question.design if result.question else None
-        if result.from_pairs and getattr(design, "control", None) is not None:
+        if result.from_pairs and result.with_control:
             return "  (overall: does any group differ from the control?)"
         return "  (overall: do any groups differ?)"
     if result.alternative in ("less", "greater"):

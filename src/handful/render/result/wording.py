@@ -1,55 +1,31 @@
 """The wording of any `Result`, and the methods paragraph to which a family adds its own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from handful.core.result import Result
+from handful.core.result import QuantityName, Result
 from handful.render import apa, procedure
 from handful.render.prose import cite
-
-_RATIOS = {
-    "odds_ratio": "OR",
-    "hazard_ratio": "HR",
-    "rate_ratio": "IRR",
-    "time_ratio": "TR",
-    "geometric_mean_ratio": "GMR",
-}
-_ON_LINK_SCALE = ("Coefficient", "Difference", "Contrast")
-_MEANS = {"rate", "probability"}
-
-
-def ratio_in(coefficient: Result) -> str | None:
-    """The effect size that papers give in place of a coefficient on the log scale."""
-    return next((name for name in _RATIOS if name in coefficient.effect_intervals), None)
 
 
 def figures(result: Result, kind: str = "") -> str:
     """The numbers of any result, with the estimate under its own name. `kind` is the interval's."""
-    if (name := ratio_in(result)) and result.quantity in _ON_LINK_SCALE:
-        ratio, ends = result.effect_sizes[name], result.effect_intervals[name]
-        located = apa.estimate(
-            ratio, ends, result.confidence_level, symbol=_RATIOS[name], kind=kind
-        )
-    elif result.quantity == "Marginal mean" and (names := _MEANS & result.effect_sizes.keys()):
-        (name,) = names
-        mean, limits = result.effect_sizes[name], result.effect_intervals.get(name)
-        located = apa.estimate(mean, limits, result.confidence_level, name=name)
-    elif result.quantity == "Coefficient" or (result.quantity is None and result.null is not None):
-        located = apa.estimate_of(result, symbol="b")
-    else:
-        style = "percent" if result.measure == "accuracy" else "plain"
-        located = apa.named_estimate(result, style=style, kind=kind)
-    return apa.joined(located, apa.test(result))
+    for size, value in result.effect_sizes.items():
+        if isinstance(size, QuantityName):
+            ends = result.effect_intervals.get(size)
+            result = replace(result, estimate=value, interval=ends, quantity=size)
+    name = QuantityName.of(result.quantity)
+    if name.symbol or (result.quantity is None and result.null is not None):
+        return apa.figures(result, symbol=name.symbol or "b", kind=kind)
+    return apa.named_figures(result, style="percent" if name.percent else "plain", kind=kind)
 
 
 def sentence(result: Result) -> str:
-    subject = result.subject or result.title or "these data"
-    direction = f" ({result.direction})" if result.direction else ""
-    size = apa.equals("N", result.n) if result.n else ""
-    found = figures(result) or "the data give no estimate"
+    subject = (result.subject or result.title or "these data") + apa.bracket(result.direction)
+    ending = apa.aside(result, 0, apa.size(result.n))
     if result.subject and result.estimate is not None:
-        found = apa.joined(apa.estimate_of(result), apa.test(result))
-        return f"{apa.capitalised(subject)}{direction} was {found}{apa.aside(result, 0, size)}."
-    return f"For {subject}{direction}, {found}{apa.aside(result, 0, size)}."
+        return f"{apa.capitalised(subject)} was {apa.figures(result)}{ending}."
+    return f"For {subject}, {figures(result) or 'the data give no estimate'}{ending}."
 
 
 def methods(
@@ -78,7 +54,8 @@ def methods(
 def _interval(result: Result) -> str:
     if result.interval is None or result.confidence_level is None:
         return ""
-    named = " for the Hodges-Lehmann estimate" if "Hodges & Lehmann 1963" in result.sources else ""
+    estimator = QuantityName.of(result.quantity).estimator
+    named = f" for the {estimator} estimate" if estimator else ""
     return f"We report a {apa.level(result.confidence_level)} confidence interval{named}."
 
 

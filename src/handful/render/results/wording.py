@@ -1,36 +1,33 @@
 """`Results`: each in turn if they are few, and otherwise the first of them."""
 
-from handful.core.result import Result
+from collections.abc import Sequence
+
 from handful.core.results import Results
 from handful.render import apa, procedure
 from handful.render.prose import cite
 from handful.render.result.wording import figures
-
-MAX_LISTED = 8
 
 
 def sentence(results: Results) -> str:
     if not len(results):
         return "There were no results."
     first = results.at(0)
-    sizes = {results.at(place).n for place in range(min(len(results), MAX_LISTED))}
-    size = apa.equals("N", first.n) if first.n and len(sizes) == 1 else ""
-    subject = f" ({apa.lowered(results.title)})" if results.title else ""
+    sizes = {results.at(place).n for place in range(min(len(results), apa.MAX_LISTED))}
+    size = apa.size(first.n) if len(sizes) == 1 else ""
+    subject = apa.bracket(apa.lowered(results.title))
     how = apa.bracket(size, apa.hypothesis(first, 0)) if subject else apa.aside(first, 0, size)
     return f"The estimates{subject} were: {listing(results)}{how}."
 
 
-def listing(results: Results, names: list[str] | None = None, kind: str = "") -> str:
-    names = list(results) if names is None else names
-    listed = [
-        f"{name}, {figures(results[name], kind) or 'not determined'}{_remark(results[name])}"
-        for name in names[:MAX_LISTED]
-    ]
-    return "; ".join(listed) + apa.and_more(len(names) - len(listed))
+def listing(results: Results, names: Sequence[str] = (), kind: str = "") -> str:
+    def told(name: str) -> str:
+        row = results[name]
+        return (
+            f"{name}, {figures(row, kind) or 'not determined'}{apa.bracket(row.conclusion or '')}"
+        )
 
-
-def _remark(result: Result) -> str:
-    return apa.bracket(result.conclusion or "")
+    names = names or results.names
+    return apa.first_few(map(told, names), len(names))
 
 
 def pairs_listing(pairs: Results) -> str:

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
 from handful.core.question import design_of
 from handful.core.result import Result
@@ -14,27 +13,26 @@ from handful.render import numbers
 from handful.render.drawing import groups, marks, tiles, words
 from handful.render.drawing.canvas import Panel
 from handful.render.drawing.resamples import distribution_panels
-from handful.render.result.figure import with_diagnostics
+from handful.render.result.figure import data_panels
 
 _MAX_JOINED = 2_000
 
 
 def panels(result: Result) -> list[Panel]:
-    design: Ratings = design_of(result)
+    design = design_of(result, Ratings)
     if isinstance(result.record, Limits):
-        return with_diagnostics(result, Panel("data", partial(_differences, result=result), 4.6))
+        return data_panels(_differences, result, design, 4.6, 3.4)
     if design.levels:
         drawing = _cross_table if len(design.raters) == 2 else _categories
-        return with_diagnostics(result, Panel("data", partial(drawing, result=result), 4.0, 3.6))
+        return data_panels(drawing, result, design, 4.0, 3.6)
     if result.measure == "icc":
-        width = groups.width_of(design.raters)
-        return with_diagnostics(result, Panel("data", partial(_subjects, result=result), width))
-    return [Panel("data", partial(_line, result=result), 3.8, 3.6), *distribution_panels(result)]
+        return data_panels(_subjects, result, design, groups.width_of(design.raters), 3.4)
+    line = partial(_line, result=result, design=design)
+    return [Panel("data", line, 3.8, 3.6), *distribution_panels(result)]
 
 
-def _differences(ax: Axes, result: Result) -> None:
-    design: Ratings = design_of(result)
-    ratio, x, y = result.measure == "ratio", design.x, design.y
+def _differences(ax: Axes, result: Result, design: Ratings) -> None:
+    ratio, x, y = result.ratio, design.x, design.y
     sizes, gaps = (np.sqrt(x) * np.sqrt(y), y / x) if ratio else ((x + y) / 2, y - x)
     assert result.parts is not None
     lines = [result, *result.parts.values()]
@@ -66,8 +64,7 @@ def _differences(ax: Axes, result: Result) -> None:
     )
 
 
-def _line(ax: Axes, result: Result) -> None:
-    design: Ratings = design_of(result)
+def _line(ax: Axes, result: Result, design: Ratings) -> None:
     assert result.parts is not None
     intercept, slope = (part.estimate or 0.0 for part in result.parts.values())
     across = np.linspace(design.x.min(), design.x.max(), 50)
@@ -82,21 +79,16 @@ def _line(ax: Axes, result: Result) -> None:
     words.label(ax, design.x_name, design.y_name)
 
 
-def _subjects(ax: Axes, result: Result) -> None:
-    design: Ratings = design_of(result)
-    at, samples = groups.places_of(design.raters), list(design.values.T)
-    log = groups.is_log(samples)
-    across = groups.swarms(ax, at, samples, log)
-    paths = np.stack([np.transpose(across), design.values], axis=-1)[:_MAX_JOINED, np.argsort(at)]
-    ax.add_collection(LineCollection(list(paths), colors=marks.PALE, linewidths=0.7, zorder=1))
-    groups.points(ax, across, samples)
-    groups.name_groups(ax, at, design.raters, [design.n] * len(at))
+def _subjects(ax: Axes, result: Result, design: Ratings) -> None:
+    at, across = groups.strips(ax, design.raters, list(design.values.T))
+    x, y = np.transpose(across)[:_MAX_JOINED], design.values[:_MAX_JOINED]
+    subjects, raters = np.indices(y.shape).reshape(2, -1)
+    groups.joins(ax, subjects, at[raters], x.ravel(), y.ravel())
     words.caption("Lines join each subject's ratings", words.answer(result))
     words.label(ax, y=design.outcome or "Rating")
 
 
-def _cross_table(ax: Axes, result: Result) -> None:
-    design: Ratings = design_of(result)
+def _cross_table(ax: Axes, result: Result, design: Ratings) -> None:
     tiles.heat_map(ax, design.cross_table(), design.levels)
     words.caption(
         f"Cells count subjects ({words.size_text(design.n)}); those on the diagonal are agreements",
@@ -105,9 +97,8 @@ def _cross_table(ax: Axes, result: Result) -> None:
     words.label(ax, design.raters[1], design.raters[0])
 
 
-def _categories(ax: Axes, result: Result) -> None:
+def _categories(ax: Axes, result: Result, design: Ratings) -> None:
     """The table of two raters, summed over every ordered pair of them."""
-    design: Ratings = design_of(result)
     size, codes = len(design.levels), design.codes
     counts = np.zeros((design.n, size), np.int64)
     np.add.at(counts, (np.arange(design.n)[:, None], codes), 1)

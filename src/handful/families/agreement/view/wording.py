@@ -2,6 +2,7 @@
 
 from handful.core.question import design_of
 from handful.core.result import Result
+from handful.families.agreement.design import Ratings
 from handful.families.agreement.kappa import Agreement
 from handful.families.agreement.limits import Limits
 from handful.render import apa
@@ -9,23 +10,22 @@ from handful.render.result import wording as generic
 
 
 def sentence(result: Result) -> str:
-    design, record, parts = design_of(result), result.record, result.parts
-    size, tested = apa.equals("n", design.n), apa.test(result)
+    record, parts, size = result.record, result.parts, apa.size(result.n, "n")
     name = apa.lowered(result.quantity or "")
     if isinstance(record, Limits) and parts is not None:
         lower, upper = (apa.estimate_of(part) for part in parts.values())
         return (
-            f"The {name} ({result.direction}) was {apa.joined(apa.estimate_of(result), tested)}; "
+            f"The {name} ({result.direction}) was {apa.figures(result)}; "
             f"the lower {apa.level(record.content)} limit of agreement was {lower}, and the upper "
-            f"{upper}{apa.aside(result, int(result.measure == 'ratio'), size)}."
+            f"{upper}{apa.aside(result, float(result.ratio), size)}."
         )
     if result.direction and parts is not None:
         return (
             f"The line of {result.direction} had a slope of "
-            f"{apa.joined(apa.estimate_of(result), tested)}, and an intercept of "
+            f"{apa.figures(result)}, and an intercept of "
             f"{apa.estimate_of(parts['intercept'])}{apa.aside(result, None, size)}."
         )
-    found = apa.joined(apa.estimate_of(result, style="fraction"), tested)
+    found = apa.figures(result, style="fraction")
     if isinstance(record, Agreement):
         found += f", with an observed agreement of {apa.percent(record.observed)}"
     else:
@@ -35,10 +35,10 @@ def sentence(result: Result) -> str:
 
 
 def methods(result: Result) -> str:
-    design, record = design_of(result), result.record
+    design, record = design_of(result, Ratings), result.record
     task = f"assessed the agreement of {design.who}"
     if isinstance(record, Limits):
-        what = "ratios" if result.measure == "ratio" else "differences"
+        what = "ratios" if result.ratio else "differences"
         enclosed = f"The limits estimate the central {apa.level(record.content)} of {what}."
         return generic.methods(result, task, after=[enclosed])
     if result.direction:

@@ -2,17 +2,10 @@
 
 from handful.core.design import Columns
 from handful.core.question import design_of
+from handful.families.correlation.design import Points
 from handful.families.correlation.matrix.result import Correlations
 from handful.render import apa, numbers, opinions
-from handful.render.blocks import (
-    Facts,
-    Grid,
-    Heading,
-    Layout,
-    Notes,
-    Paragraph,
-    row_limit,
-)
+from handful.render.blocks import Facts, Grid, Heading, Layout, Notes, Paragraph, row_limit
 from handful.render.result.layout import computation_text, null_text
 from handful.render.results.layout import results_grid
 
@@ -80,7 +73,7 @@ def data(found: Correlations) -> Columns:
     """Each case that some pair uses, with a blank for a value that none does."""
     cells: dict[str, dict[object, object]] = {}
     for row in found.rows:
-        (noun, cases), *columns = design_of(row).records().items()
+        (noun, cases), *columns = design_of(row, Points).records().items()
         for name, values in columns:
             cells.setdefault(name, {}).update(zip(cases, values, strict=True))
     every = sorted({case for column in cells.values() for case in column})  # type: ignore[type-var]

@@ -14,7 +14,7 @@ def sentence(found: Correlations) -> str:
     passing, first = len(found.discoveries), found.answered[0]
     named = [name for name in ranked[: min(passing or 1, _MAX_LISTED)] if found[name].pvalue]
     listed = "; ".join(
-        f"{name}, {figures(found[name])}, {apa.equals('n', found[name].n or 0)}" for name in named
+        f"{name}, {figures(found[name])}, {apa.size(found[name].n, 'n')}" for name in named
     )
     lead = ": " if passing else "; the strongest evidence was for "
     rule = f"after adjustment by {found.rule.title}" if found.rule.title else "without adjustment"

@@ -22,33 +22,30 @@ from handful.families.counts.design.designs import (
 from handful.families.counts.design.ordered import OrderedTable
 from handful.render.drawing import forest, groups, marks, words
 from handful.render.drawing.canvas import Panel
-from handful.render.drawing.groups import brackets, width_of
+from handful.render.drawing.groups import width_of
 from handful.render.drawing.resamples import distribution_panels
 from handful.render.drawing.tiles import mosaic
-from handful.render.result.figure import with_diagnostics
+from handful.render.result.figure import data_panels
 
 
 def panels(result: Result) -> list[Panel]:
-    design = design_of(result)
-    about = {"result": result, "design": design}
+    design = design_of(result, object)
     if isinstance(design, Trials):
-        return with_diagnostics(result, Panel("data", partial(_trials, **about), 3.6, 3.3))
+        return data_panels(_trials, result, design, 3.6)
     if isinstance(design, Categories):
-        width = width_of(design.outcomes.levels)
-        return [Panel("data", partial(against_expected, **about), width, 3.3)]
+        shares = partial(_against_expected, result=result, design=design)
+        return [Panel("data", shares, width_of(design.outcomes.levels), 3.3)]
+    assert isinstance(design, Crosstab)
+    width = width_of(design.groups.levels)
     if isinstance(design, OrderedTable):
-        width = width_of(design.groups.levels)
-        return [Panel("data", partial(along_scores, **about), width, 3.3)]
+        return [Panel("data", partial(_along_scores, result=result, design=design), width, 3.3)]
     if design.kind == FOURFOLD_BLOCKS:
         size = forest.size_of([*_listed_blocks(result), *_summary_names(design)])
-        return [Panel("blocks", partial(_strata, **about), *size), *distribution_panels(result)]
-    width, drawing = (
-        width_of(design.groups.levels) + (len(design.outcomes.levels) > 2),
-        _larger_table,
-    )
+        strata = partial(_strata, result=result, design=design)
+        return [Panel("blocks", strata, *size), *distribution_panels(result)]
     if design.pooled.shape == (2, 2):
-        width, drawing = width + 1.0, _two_by_two
-    return with_diagnostics(result, Panel("data", partial(drawing, **about), width, 3.3))
+        return data_panels(_two_by_two, result, design, width + 1.0)
+    return data_panels(_larger_table, result, design, width + (len(design.outcomes.levels) > 2))
 
 
 def _larger_table(ax: Axes, result: Result, design: Crosstab) -> None:
@@ -58,7 +55,7 @@ def _larger_table(ax: Axes, result: Result, design: Crosstab) -> None:
     )
     if design.control is not None and result.parts:
         pairs = zip(np.delete(at, design.control), result.parts.values(), strict=True)
-        brackets(ax, [(at[design.control], x, pair) for x, pair in pairs])
+        groups.brackets(ax, [(at[design.control], x, pair) for x, pair in pairs])
 
 
 def _trials(ax: Axes, result: Result, design: Trials) -> None:
@@ -74,7 +71,7 @@ def _two_by_two(ax: Axes, result: Result, design: Crosstab) -> None:
     left, right = mosaic(ax, design.pooled, design.groups, design.outcomes, baseline)
     forest.effect_axis(ax, result)
     if baseline:
-        brackets(ax, [(left, right, result)])
+        groups.brackets(ax, [(left, right, result)])
 
 
 def _strata(ax: Axes, result: Result, design: Crosstab) -> None:
@@ -87,11 +84,7 @@ def _strata(ax: Axes, result: Result, design: Crosstab) -> None:
         forest.Row(adjusted, result.estimate, result.interval, summary=True),
         forest.Row(ignoring, crude, _crude_interval(result, design), summary=True),
     ]
-    level = (
-        f", with bars for each {words.interval_name(result.confidence_level)}"
-        if result.interval
-        else ""
-    )
+    level = forest.bars_text(result.confidence_level if result.interval else None)
     words.caption(
         f"Points are odds ratios in each {design.blocks.name or 'block'} "
         f"and diamonds overall (N = {design.n:,}){level}"
@@ -123,7 +116,7 @@ def _crude_interval(result: Result, design: Crosstab) -> Interval | None:
         return None
 
 
-def against_expected(ax: Axes, result: Result, design: Categories) -> None:
+def _against_expected(ax: Axes, result: Result, design: Categories) -> None:
     assert result.parts is not None
     name, levels = design.outcomes
     at, parts = groups.places_of(levels), list(result.parts.values())
@@ -143,7 +136,7 @@ def against_expected(ax: Axes, result: Result, design: Categories) -> None:
     )
 
 
-def along_scores(ax: Axes, result: Result, design: OrderedTable) -> None:
+def _along_scores(ax: Axes, result: Result, design: OrderedTable) -> None:
     events, sizes = design.pooled[:, 0], design.pooled.sum(axis=1)
     order, level = np.argsort(design.scores, kind="stable"), result.confidence_level
     at, names = np.argsort(order), design.groups.levels

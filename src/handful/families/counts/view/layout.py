@@ -2,8 +2,8 @@
 
 from handful.core.question import design_of
 from handful.core.result import Result
-from handful.families.counts.design.designs import FOURFOLD, LARGER
-from handful.families.counts.design.ordered import ORDERED
+from handful.families.counts.design.designs import FOURFOLD, LARGER, Crosstab
+from handful.families.counts.design.ordered import OrderedTable
 from handful.render import numbers
 from handful.render.blocks import Layout, Workings
 from handful.render.result import layout as generic
@@ -11,10 +11,10 @@ from handful.render.results.layout import table_grids
 
 
 def layout(result: Result) -> Layout:
-    design = design_of(result)
-    if design.kind == ORDERED:
+    design = design_of(result, object)
+    if isinstance(design, OrderedTable):
         return generic.around(result, blocks=[])
-    if design.kind not in (FOURFOLD, LARGER):
+    if not isinstance(design, Crosstab) or design.kind not in (FOURFOLD, LARGER):
         said = {label for label, _ in generic.answer_facts(result)}
         facts = [fact for fact in generic.detail_facts(result) if fact[0] not in said]
         return generic.around(result, facts)

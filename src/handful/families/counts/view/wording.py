@@ -6,23 +6,23 @@ from handful.families.counts.design.categories import Categories
 from handful.families.counts.design.designs import Crosstab, PairedTable, Trials
 from handful.families.counts.design.ordered import OrderedTable
 from handful.render import apa
-from handful.render.claims import against_margin, contrast, hedged, leaning, significant
+from handful.render.claims import against_margin, contrast, hedged, leaning, significant, stated
 from handful.render.result import wording as generic
-from handful.render.results.wording import MAX_LISTED
 
 
 def sentence(result: Result) -> str:
-    design = design_of(result)
+    design = design_of(result, object)
+    if isinstance(design, Trials):
+        return _proportion(result, design)
     if isinstance(design, Categories):
         return _goodness_of_fit(result, design)
     if isinstance(design, OrderedTable):
         return _trend(result, design)
-    text = _proportion(result, design) if isinstance(design, Trials) else _table(result, design)
-    return f"{text.removesuffix('.')}{against_margin(result)}."
+    return _table(result, design_of(result, Crosstab))
 
 
 def methods(result: Result) -> str:
-    design = design_of(result)
+    design = design_of(result, object)
     if isinstance(design, Trials):
         return generic.methods(result, "estimated the proportion")
     if isinstance(design, Categories):
@@ -34,6 +34,7 @@ def methods(result: Result) -> str:
         said = f"The groups' scores were {scores}."
         task = f"tested for a trend in the proportion with {design.success}"
         return generic.methods(result, task, after=[said])
+    assert isinstance(design, Crosstab)
     sides = f"{design.groups.name or 'rows'} and {design.outcomes.name or 'columns'}"
     if isinstance(design, PairedTable):
         return generic.methods(result, f"compared the paired proportions for {sides}")
@@ -49,39 +50,37 @@ def _proportion(result: Result, design: Trials) -> str:
     name, (success, _) = design.outcomes
     subject = f"with {name} = {success}" if name else "of successes"
     figures = apa.joined(apa.estimate_of(result, style="percent"), _test(result))
-    size = f"{design.successes:,} of {design.n:,}"
-    return f"The proportion {subject} was {figures}{apa.aside(result, size=size)}."
+    ending = apa.aside(result, None, f"{design.successes:,} of {design.n:,}")
+    return f"The proportion {subject} was {figures}{ending}{against_margin(result)}."
 
 
 def _goodness_of_fit(result: Result, design: Categories) -> str:
     name, levels = design.outcomes
-    each = zip(levels[:MAX_LISTED], design.counts.tolist(), design.shares, strict=False)
-    listed = "; ".join(
+    each = (
         f"{level}: {count:,}, or {apa.percent(count / design.n)} against {apa.percent(share)}"
-        for level, count, share in each
+        for level, count, share in zip(levels, design.counts.tolist(), design.shares, strict=True)
     )
     evidence = "evidence" if significant(result) else "no clear evidence"
     size = f"Cohen's {apa.equals('w', result.effect_sizes['cohen_w'], 2)}"
     return (
         f"There was {evidence} that the shares{f' of {name}' if name else ''} departed from those "
-        f"expected ({listed}{apa.and_more(len(levels) - MAX_LISTED)}): "
-        f"{apa.joined(size, _test(result))}{apa.aside(result, size=apa.equals('N', design.n))}."
+        f"expected ({apa.first_few(each, len(levels))}): "
+        f"{apa.joined(size, _test(result))}{apa.aside(result, None, apa.size(design.n))}."
     )
 
 
 def _trend(result: Result, design: OrderedTable) -> str:
-    lean, along = leaning(result, 1), design.groups.name or "the score"
+    lean, along = leaning(result), design.groups.name or "the score"
     subject = f"the proportion {'in' if not design.outcomes.name else 'with'} {design.success}"
     claim = f"in this sample, {subject} had no linear trend with {along}"
     if lean:
-        claim = hedged(result, 1, f"{subject} {'rose' if lean > 0 else 'fell'} with {along}")
+        claim = hedged(result, f"{subject} {'rose' if lean > 0 else 'fell'} with {along}")
     figures = apa.joined(apa.named_estimate(result), _test(result))
-    return f"{apa.capitalised(claim)}: {figures}{apa.aside(result, 1, apa.equals('N', design.n))}."
+    return stated(result, claim, figures, apa.size(design.n))
 
 
 def _table(result: Result, design: Crosstab) -> str:
-    neutral = float(result.measure != "difference")
-    size = apa.equals("N", design.n) + (" pairs" if isinstance(design, PairedTable) else "")
+    size = apa.size(design.n) + (" pairs" if isinstance(design, PairedTable) else "")
     if design.counts.shape[1:] != (2, 2):
         claim, figures = _association(result, design)
     else:
@@ -90,13 +89,13 @@ def _table(result: Result, design: Crosstab) -> str:
         share = f"the proportion {'in' if success.startswith('column ') else 'with'} {success} was"
         verb = f"the odds of {success} were" if design.blocks else share
         claim = f"{verb} compared between {first} and {second}"
-        if (lean := leaning(result, neutral)) is not None:
-            claim = contrast(result, neutral, lean, verb, (first, second))
+        if (lean := leaning(result)) is not None:
+            claim = contrast(result, lean, verb, (first, second))
         undefined = f"{apa.lowered(result.quantity or '')} undefined" if lean is None else ""
         figures = apa.joined(undefined, apa.named_estimate(result), _test(result))
     if design.blocks:
         claim = f"allowing for {design.blocks.name or 'blocks'}, {claim}"
-    return f"{apa.capitalised(claim)}: {figures}{apa.aside(result, neutral, size)}."
+    return stated(result, claim, figures, size)
 
 
 def _rates(design: Crosstab) -> list[str]:

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 
 from handful.core.options import Options
 from handful.core.types import Floats
-from handful.data.designs import summary_of
 from handful.families.curves.fit import group_factor
 from handful.families.curves.result import CurveModel
 from handful.models import figure as general
@@ -45,14 +44,8 @@ def _fit(ax: Axes, model: CurveModel) -> None:
             spaced = np.geomspace if on_logs else np.linspace
             _curve(ax, model, spaced(shown.min(), shown.max(), _STEPS), code, look)
         if zero and (x[own] == 0).any():
-            _curve(
-                ax,
-                model,
-                np.zeros(2),
-                code,
-                look,
-                zero * (positive.min() / zero) ** np.array([-0.2, 0.3]),
-            )
+            plateau = zero * (positive.min() / zero) ** np.array([-0.2, 0.3])
+            _curve(ax, model, np.zeros(2), code, look, plateau)
     if "y" in (asked().log_axis or ""):
         marks.check_positive(y, "y")
         marks.log_scale(ax, "y", marks.limits(y, log=True))
@@ -60,10 +53,7 @@ def _fit(ax: Axes, model: CurveModel) -> None:
         ax.set_ylim(*np.clip(ax.get_ylim(), y.min() - 0.3 * np.ptp(y), y.max() + 0.3 * np.ptp(y)))
     words.label(ax, next(iter(model.frame.terms.predictors)), model.frame.response.name)
     if factor:
-        keys = [
-            (marks.style(at).key(True), labels[code]) for at, code in enumerate(np.argsort(places))
-        ]
-        words.legend(ax, keys, factor.name)
+        marks.legend(ax, [labels[code] for code in np.argsort(places)], factor.name, line=True)
     _caption(model, bool(zero))
 
 
@@ -87,8 +77,8 @@ def _points(ax: Axes, model: CurveModel, x: Floats, y: Floats, look: marks.Style
     marks.scatter(ax, x, y, look, model.frame.n)
     if asked("error_bars").error_bars:
         doses = np.unique(x)
-        summaries = [summary_of(y[x == dose]) for dose in doses]
-        groups.mean_bars(ax, doses, summaries, model.confidence_level, width=0)
+        samples = [y[x == dose] for dose in doses]
+        groups.mean_bars(ax, doses, samples, model.confidence_level, width=0)
 
 
 def _curve(
@@ -99,12 +89,12 @@ def _curve(
     values = dict(zip(model.frame.terms.predictors, (x, np.full(len(x), code)), strict=False))
     rows = model.frame.terms.matrix(values, len(x))
     fitted = fit.link_values(rows, fit.parameters[None])[0, :, 0]
-    ax.plot(at, fitted, color=look.colour, linestyle=look.dashes, zorder=3, gid="fit")
+    edges = []
     if model.confidence_level is not None:
         options = Options(confidence_level=model.confidence_level)
         band = queries.method.inference(fit.design, options).band(rows, options, False)
-        low, high = (np.where(np.isinf(end), np.nan, end)[:, 0] for end in band[:2])
-        ax.fill_between(at, low, high, color=look.colour, alpha=0.16, linewidth=0, gid="band")
+        edges = [edge[:, 0] for edge in band[:2]]
+    marks.curve(ax, at, fitted, look, edges)
 
 
 def _log_axis(ax: Axes, x: Floats) -> float:

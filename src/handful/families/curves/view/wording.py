@@ -3,23 +3,22 @@
 import math
 
 from handful.core.result import Result
+from handful.data.labels import grouped
 from handful.families.curves.inference import is_open
 from handful.families.curves.result import CurveModel
 from handful.render import apa, procedure
 from handful.render.prose import cite
-from handful.render.results.wording import MAX_LISTED
 
 _SPOKEN = {"ec50": "EC50", "km": "Km", "half_life": "half-life", "doubling_time": "doubling time"}
 
 
 def sentence(model: CurveModel) -> str:
     shape, unit = model.fit.layout.shape, model.subjects
-    size = apa.equals("N", model.n) + (" independent experiments" if unit else "")
+    size = apa.size(model.n) + (" independent experiments" if unit else "")
     names = list(model.leading)
     if not len(model.comparisons):
         names += [name for name in model.coefficients if name not in names]
-    listed = [_told(name, model.coefficients[name]) for name in names[:MAX_LISTED]]
-    found = "; ".join(listed) + apa.and_more(len(names) - len(listed))
+    found = apa.first_few((_told(name, model.coefficients[name]) for name in names), len(names))
     tests = "".join(f"; {apa.lowered(test.title)}, {apa.test(test)}" for test in model.tests)
     return f"In the {shape.title} {model.formula}{apa.bracket(size)}, {found}{tests}."
 
@@ -35,18 +34,16 @@ def _told(name: str, row: Result) -> str:
     if row.estimate is None or math.isinf(row.estimate) or is_open(row):
         ends = apa.estimate(None, row.interval, row.confidence_level)
         return f"{subject} was not determined by the data{apa.bracket(ends)}"
-    return f"{subject} was {apa.joined(apa.estimate_of(row), apa.test(row))}"
+    return f"{subject} was {apa.figures(row)}"
 
 
 def methods(model: CurveModel) -> str:
-    shape, frame, level = model.fit.layout.shape, model.frame, model.confidence_level
+    shape, frame = model.fit.layout.shape, model.frame
     held = [f"{name} at {apa.given(value)}" for name, value in model.fixed.items()]
     logged = [name for name in shape.logged if name not in model.fixed]
     weights, groups = frame.extra.get("weights"), model.fit.layout.groups
     sharing = f"sharing {apa.series(model.shared)}" if model.shared else "sharing no parameter"
-    tested: dict[str, list[Result]] = {}
-    for test in model.tests:
-        tested.setdefault(test.method_title, []).append(test)
+    tested = grouped((test.method_title, test) for test in model.tests)
     adjusted = any(row.adjusted_pvalue is not None for row in model.comparisons.values())
     return procedure.paragraph(
         f"We fitted the {shape.title} {frame.response.name} = {model.equation} by "
@@ -63,6 +60,6 @@ def methods(model: CurveModel) -> str:
         procedure.assumptions(model.assumes),
         procedure.of_several(model.coefficients),
         f"Comparisons were adjusted by Holm's rule{cite(['Holm 1979'])}." if adjusted else "",
-        f"We report {apa.level(level)} confidence intervals." if level else "",
+        procedure.intervals(model.confidence_level),
         procedure.left_out(model.dropped),
     )

@@ -33,9 +33,8 @@ def _rows(ax: Axes, clusters: Clusters) -> None:
     ax.locator_params(axis="x", nbins=5)
     words.label(ax, *names)
     if clusters.k > 1:
-        sizes = enumerate(clusters.sizes)
-        keys = [(marks.style(i).key(), f"{i + 1} (n = {size:,})") for i, size in sizes]
-        words.legend(ax, keys, "Cluster")
+        keys = (f"{label} (n = {size:,})" for label, size in enumerate(clusters.sizes, 1))
+        marks.legend(ax, keys, "Cluster")
 
 
 def _plane(clusters: Clusters) -> tuple[Floats, list[str]]:

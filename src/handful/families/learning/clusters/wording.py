@@ -8,7 +8,7 @@ from handful.render.prose import cite
 def sentence(clusters: Clusters) -> str:
     names = list(clusters.centres)
     columns = apa.series(names) if len(names) <= 6 else f"{len(names):,} columns"
-    opening = f"On {columns} ({apa.equals('N', clusters.n)}), {clusters.method_title}"
+    opening = f"On {columns} ({apa.size(clusters.n)}), {clusters.method_title}"
     tested = "" if clusters.pvalue is None else apa.pvalue(clusters.pvalue)
     if clusters.k == 1:
         best = f" (for the best division tried, {tested})" if tested else ""

@@ -103,4 +103,4 @@ def _predictions(ax: Axes, model: TreeModel) -> None:
     if model.fitted is None or response.levels:
         tiles.confusion(ax, model.held_out.tables["Confusion matrix"], response.name)
     else:
-        shapes.against_prediction(ax, model.fitted, response.values, response.name, "Predicted")
+        shapes.against_prediction(ax, model.fitted, response.values, response.name)

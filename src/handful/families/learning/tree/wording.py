@@ -15,7 +15,7 @@ def sentence(model: TreeModel) -> str:
         if rise > 0
     ]
     return (
-        f"In {held_out.method} validation ({apa.equals('N', model.n)}), a {model.method_title} for "
+        f"In {held_out.method} validation ({apa.size(model.n)}), a {model.method_title} for "
         f"{model.formula} had {score(held_out)}, {baseline(held_out)}{''.join(leading[:1])}."
     )
 

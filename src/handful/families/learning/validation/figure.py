@@ -5,32 +5,27 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
+from handful.families.learning.validation.layout import baseline_guess
 from handful.families.learning.validation.result import Validation
 from handful.render.drawing import forest, shapes, tiles, words
 from handful.render.drawing.canvas import Panel
 
 
 def panels(validation: Validation) -> list[Panel]:
-    scores = partial(_scores, validation=validation)
-    return [
-        Panel("scores", scores, *forest.size_of(validation.names)),
-        Panel("predictions", partial(_predictions, validation=validation), 3.8),
-    ]
+    predictions = Panel("predictions", partial(_predictions, validation=validation), 3.8)
+    return [_scores(validation), predictions]
 
 
-def _scores(ax: Axes, validation: Validation) -> None:
+def _scores(validation: Validation) -> Panel:
     first = validation.at(0)
-    rows = [forest.Row(name, r.estimate, r.interval) for name, r in validation.items()]
-    level = (
-        f", with bars for each {words.interval_name(first.confidence_level)}"
-        if first.interval
-        else ""
-    )
-    forest.forest(ax, rows, f"{first.quantity} on held-out rows", validation.baseline)
-    guess = "the commonest class" if first.measure == "accuracy" else "the mean"
-    words.caption(
-        f"Points are scores for {validation.title} ({words.size_text(first.n)}){level}",
-        f"The dashed line is the score of always predicting {guess}",
+    bars = forest.bars_text(first.confidence_level)
+    return forest.forest_panel(
+        "scores",
+        [forest.Row(name, r.estimate, r.interval) for name, r in validation.items()],
+        f"{first.quantity} on held-out rows",
+        validation.baseline,
+        f"Points are scores for {validation.title} ({words.size_text(first.n)}){bars}",
+        f"The dashed line is the score of always predicting {baseline_guess(first)}",
     )
 
 
@@ -43,4 +38,4 @@ def _predictions(ax: Axes, validation: Validation) -> None:
         tiles.confusion(ax, validation[best].tables["Confusion matrix"], response)
     else:
         predicted, observed = np.array(validation.predictions[best]), np.array(validation.observed)
-        shapes.against_prediction(ax, predicted, observed, response, "Predicted")
+        shapes.against_prediction(ax, predicted, observed, response)

@@ -31,8 +31,12 @@ def layout(validation: Validation) -> list[Block]:
     ]
 
 
+def baseline_guess(result: Result) -> str:
+    return "the commonest class" if result.measure == "accuracy" else "the mean"
+
+
 def baseline_fact(result: Result) -> tuple[str, str]:
-    guess = "the commonest class" if result.measure == "accuracy" else "the mean"
+    guess = baseline_guess(result)
     return "Baseline", f"{numbers.number(score_of(result).baseline)}  (always predicting {guess})"
 
 

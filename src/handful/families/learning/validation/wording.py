@@ -20,7 +20,7 @@ def sentence(validation: Validation) -> str:
         f"these differed: {', '.join(apart)}" if apart else "the models could not be told apart"
     )
     against = "tests are against chance" if first.pvalue is not None else ""
-    size = apa.equals("N", first.n or 0)
+    size = apa.size(first.n)
     if (rows := score_of(first).rows) != first.n:
         size += f" subjects, {rows:,} observations"
     return (

@@ -1,24 +1,23 @@
 """A chance: the sample, with the range asked about."""
 
-from functools import partial
-
 from matplotlib.axes import Axes
 
 from handful.core.question import design_of
 from handful.core.result import Result
+from handful.data.designs import Measurements
 from handful.families.means.options import ChanceOptions
 from handful.families.means.view import samples
 from handful.render.drawing import forest, marks, words
 from handful.render.drawing.canvas import Panel
-from handful.render.result.figure import with_diagnostics
+from handful.render.result.figure import data_panels
 
 
 def panels(result: Result) -> list[Panel]:
-    return with_diagnostics(result, Panel("data", partial(_chance, result=result), 3.8, 3.3))
+    return data_panels(_chance, result, design_of(result, Measurements), 3.8)
 
 
-def _chance(ax: Axes, result: Result) -> None:
-    design, asked = design_of(result), result.question and result.question.options
+def _chance(ax: Axes, result: Result, design: Measurements) -> None:
+    asked = result.question and result.question.options
     assert isinstance(asked, ChanceOptions)
     periods = asked.periods or 1
     below, above = (None if cut is None else cut / periods for cut in (asked.below, asked.above))

@@ -19,6 +19,7 @@ from handful.families.means.groups.several_groups import (
     with_ratios,
 )
 from handful.families.means.permutation.ranks import rank_test
+from handful.families.means.quantities import MEDIAN_SHIFT
 from handful.resampling.permutation.shift import mean_test
 
 _TWO, _SEVERAL = "two groups in blocks", "several groups in blocks"
@@ -62,7 +63,7 @@ _MEANS = _permuted(title="permutation test within blocks", sources=("Pitman 1938
 _RANKS = _permuted(
     measure="rank",
     title="rank test within blocks",
-    quantity="Median shift",
+    quantity=MEDIAN_SHIFT,
     sources=("van Elteren 1960", "Hodges & Lehmann 1963"),
     run=_ranks,
     counterpart=Counterpart("t", NORMALITY, "mean"),

@@ -14,6 +14,7 @@ from handful.exact.groups.block_ranks import rank_scores
 from handful.exact.groups.layout import whitening
 from handful.families.means.groups.blocked import laid_out
 from handful.families.means.groups.pairwise import chosen_rule, sides, under_null, with_noted_pairs
+from handful.families.means.quantities import MEDIAN_SHIFT
 from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import UNADJUSTED, Adjustment, adjusted
 from handful.numerics.inference import t_pvalue
@@ -38,7 +39,7 @@ def chi_squared(design: Groups, options: Options) -> Finding:
     statistic, df = scores @ scores, len(design.labels) - 1
     test = Inference(None, pvalue=special.chdtrc(df, statistic), statistic=statistic, df=df)
     pairs = adjusted(rule, dunn_tests(design, [Finding()] * len(design.contrasts), options))
-    named = PairTest("chi-squared", "rank", DUNN.title, "Median shift")
+    named = PairTest("chi-squared", "rank", DUNN.title, MEDIAN_SHIFT)
     return with_noted_pairs(as_finding(test, "chi-squared"), pairs, rule, named, design, options)
 
 

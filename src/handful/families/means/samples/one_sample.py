@@ -7,6 +7,7 @@ from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.families.means.assumptions import NORMALITY
 from handful.families.means.logs import on_logs
 from handful.families.means.permutation.ranks import large_sample_rank_test, rank_test
+from handful.families.means.quantities import PSEUDOMEDIAN, PSEUDOMEDIAN_DIFFERENCE
 from handful.families.means.samples import t_tests
 from handful.resampling.permutation.shift import mean_test
 
@@ -63,7 +64,7 @@ SIGNED_RANK = replace(
     SIGN_FLIPS,
     measure="rank",
     title="Wilcoxon's signed-rank test",
-    quantity="Pseudomedian",
+    quantity=PSEUDOMEDIAN,
     sources=("Wilcoxon 1945", "Hodges & Lehmann 1963"),
     counterpart=Counterpart("t", NORMALITY, "mean"),
     aliases=("wilcoxon", "signed-rank"),
@@ -111,6 +112,6 @@ PAIRED_MEANS = (
 ONE_SAMPLE = (*MEANS, *SIGNED_RANKS, *on_logs(MEANS))
 PAIRS = (
     *PAIRED_MEANS,
-    *(on_differences(method, "Pseudomedian difference", method.title) for method in SIGNED_RANKS),
+    *(on_differences(method, PSEUDOMEDIAN_DIFFERENCE, method.title) for method in SIGNED_RANKS),
     *on_logs(PAIRED_MEANS),
 )

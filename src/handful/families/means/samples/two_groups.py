@@ -9,6 +9,7 @@ from handful.families.means.assumptions import EQUAL_VARIANCES, NORMALITY
 from handful.families.means.logs import on_logs
 from handful.families.means.permutation.ranks import rank_test
 from handful.families.means.permutation.studentized import studentized
+from handful.families.means.quantities import MEDIAN_SHIFT
 from handful.families.means.samples import t_tests
 from handful.families.means.samples.one_sample import Z, large_sample
 from handful.numerics import means
@@ -82,7 +83,7 @@ RANK_SUM = Method(
     measure="rank",
     designs=("two groups",),
     title="rank-sum test (Wilcoxon, Mann-Whitney)",
-    quantity="Median shift",
+    quantity=MEDIAN_SHIFT,
     assumes="independent values, and groups that differ at most by a shift",
     sources=("Wilcoxon 1945", "Mann & Whitney 1947", "Hodges & Lehmann 1963"),
     counterpart=Counterpart("welch", NORMALITY, "mean"),

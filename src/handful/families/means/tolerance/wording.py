@@ -21,7 +21,7 @@ def sentence(result: Result) -> str:
     return (
         f"With {apa.level(result.confidence_level)} confidence, at least "
         f"{apa.level(result.record.content)} of the population's values of {result.title} lie "
-        f"{where}{apa.aside(result, None, apa.equals('n', result.n or 0))}."
+        f"{where}{apa.aside(result, None, apa.size(result.n, 'n'))}."
     )
 
 

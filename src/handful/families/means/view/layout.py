@@ -8,7 +8,7 @@ from handful.render.result import layout as generic
 
 
 def layout(result: Result) -> Layout:
-    design, facts = design_of(result), []
+    design, facts = design_of(result, object), []
     if isinstance(design, Measurements) and design.replicates is not None:
         count = len(design.replicates.values)
         facts = [("Replicates", f"{count:,} values, averaged within each {design.case_noun}")]

@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
 from handful.core.result import Result
 from handful.core.types import Floats, Integers
-from handful.data.designs import Blocks, Groups, Pairs, Summaries, summary_of
+from handful.data.designs import Blocks, Groups, Measurements, Pairs, Summaries
 from handful.data.measuring.naming import shared_name
 from handful.families.means.options import MeansOptions
 from handful.render.drawing import groups, marks, words
 from handful.render.drawing.canvas import asked
-from handful.render.drawing.forest import effect_axis, is_ratio
+from handful.render.drawing.forest import effect_axis
 
 _MAX_JOINED = 5_000
 _CENTRES = {
@@ -25,10 +24,10 @@ _CENTRES = {
 }
 
 
-def with_effect(ax: Axes, result: Result, design: Groups | Summaries) -> None:
+def with_effect(ax: Axes, result: Result, design: Measurements) -> None:
     """One or two samples beside the estimate, on an aligned axis where their units allow."""
     at = draw_groups(ax, result, design)
-    log, origin = is_ratio(result), None
+    log, origin = result.ratio, None
     if result.measure in _CENTRES and log == (ax.get_yscale() == "log"):
         origin = _centres(result, design)[design.contrasts[0][1]] if len(at) == 2 else float(log)
     within = np.empty(0)
@@ -49,7 +48,7 @@ def with_effect(ax: Axes, result: Result, design: Groups | Summaries) -> None:
         groups.brackets(ax, [(0, 1, result)])
 
 
-def several(ax: Axes, result: Result, design: Groups | Summaries) -> None:
+def several(ax: Axes, result: Result, design: Measurements) -> None:
     at = draw_groups(ax, result, design)
     name_groups(ax, at, design)
     words.caption(words.answer(result))
@@ -59,7 +58,7 @@ def several(ax: Axes, result: Result, design: Groups | Summaries) -> None:
         words.caption(result.parts.title)
 
 
-def draw_groups(ax: Axes, result: Result, design: Groups | Summaries) -> Integers:
+def draw_groups(ax: Axes, result: Result, design: Measurements) -> Integers:
     """Draws each group with its bars, and returns their columns."""
     at = groups.places_of(design.labels, design.control)
     geometric = _CENTRES.get(result.measure or "") == "geometric mean"
@@ -68,6 +67,7 @@ def draw_groups(ax: Axes, result: Result, design: Groups | Summaries) -> Integer
         words.caption(f"Summaries of {groups.sizes_text(design.sizes)}")
         groups.mean_bars(ax, at, design.summaries, result.confidence_level)
     else:
+        assert isinstance(design, Groups)
         log = groups.is_log(design.samples) or geometric
         _points(ax, at, design, log)
         _bars(ax, at, result, design, geometric)
@@ -78,7 +78,7 @@ def draw_groups(ax: Axes, result: Result, design: Groups | Summaries) -> Integer
     return at
 
 
-def name_groups(ax: Axes, at: Integers, design: Groups | Summaries) -> None:
+def name_groups(ax: Axes, at: Integers, design: Measurements) -> None:
     groups.name_groups(ax, at, design.labels, design.sizes)
     words.label(ax, x=design.factor or "")
 
@@ -91,8 +91,7 @@ def _bars(ax: Axes, at: Integers, result: Result, design: Groups, geometric: boo
         centre = "median" if quantile == 0.5 else f"{quantile:g} quantile"
         words.caption(f"Bars show the {centre} and interquartile range")
     else:
-        summaries = [summary_of(np.log(s) if geometric else s) for s in design.samples]
-        groups.mean_bars(ax, at, summaries, result.confidence_level, geometric)
+        groups.mean_bars(ax, at, design.samples, result.confidence_level, geometric)
 
 
 def _points(ax: Axes, at: Integers, design: Groups, log: bool) -> None:
@@ -107,31 +106,16 @@ def _points(ax: Axes, at: Integers, design: Groups, log: bool) -> None:
             "and small points its replicates"
         )
     groups.points(ax, places, design.samples)
-    paths = _joins(design, places, log)
-    if 0 < len(paths) <= _MAX_JOINED:
-        faint = float(np.clip(8 / len(paths), 0.03, 0.6))
-        lines = LineCollection(paths, colors=marks.GREY, linewidths=0.7, alpha=faint, zorder=1)
-        ax.add_collection(lines).set_gid("joins")
-        joined = f"the means of each {design.block_name}" if isinstance(design, Blocks) else "pairs"
-        words.caption(f"Lines join {joined}")
-
-
-def _joins(design: Groups, places: list[Floats], log: bool) -> Any:
-    """A path for each pair, or through each block's mean in each group."""
     if isinstance(design, Pairs):
-        return np.stack([np.transpose(places), np.transpose(design.samples)], axis=-1)
-    if not isinstance(design, Blocks) or len(design.block_labels) > _MAX_JOINED:
-        return []
-    count = len(design.block_labels)
-    paths = np.full((count, len(places), 2), np.nan)
-    for group, (codes, x, y) in enumerate(zip(design.blocks, places, design.samples, strict=True)):
-        sizes = np.bincount(codes, minlength=count)
-        for axis, values in enumerate((x, np.log(y) if log else y)):
-            sums = np.bincount(codes, values, count)
-            np.divide(sums, sizes, out=paths[:, group, axis], where=sizes > 0)
-    if log:
-        paths[..., 1] = np.exp(paths[..., 1])
-    return [path[np.argsort(path[:, 0])][: np.isfinite(path[:, 0]).sum()] for path in paths]
+        subjects, joined = np.tile(np.arange(len(design.x)), 2), "pairs"
+    elif isinstance(design, Blocks):
+        subjects, joined = np.concatenate(design.blocks), f"the means of each {design.block_name}"
+    else:
+        return
+    if subjects.max() < _MAX_JOINED:
+        x, y = np.concatenate(places), np.concatenate(design.samples)
+        groups.joins(ax, subjects, np.repeat(at, design.sizes), x, y, log=log)
+        words.caption(f"Lines join {joined}")
 
 
 def _replicates(ax: Axes, at: Integers, design: Groups, log: bool) -> list[Floats]:
@@ -158,9 +142,10 @@ def _replicates(ax: Axes, at: Integers, design: Groups, log: bool) -> list[Float
     return places
 
 
-def _centres(result: Result, design: Groups | Summaries) -> list[float]:
+def _centres(result: Result, design: Measurements) -> list[float]:
     if isinstance(design, Summaries):
         return [float(summary.mean) for summary in design.summaries]
+    assert isinstance(design, Groups)
     centre = _CENTRES.get(result.measure or "")
     if centre == "median":
         return [float(np.quantile(sample, _quantile(result))) for sample in design.samples]
@@ -173,9 +158,9 @@ def _quantile(result: Result) -> float:
     return (result.question and MeansOptions.of(result.question.options).quantile) or 0.5
 
 
-def _short_quantity(result: Result, design: Groups | Summaries) -> str:
+def _short_quantity(result: Result, design: Measurements) -> str:
     """Beside two named groups, long names need not be repeated."""
     if len(result.direction) <= 40:
         return ""
     sides = [("left", "right")[group] for group in design.contrasts[0]]
-    return f"{result.quantity} ({(' / ' if is_ratio(result) else ' - ').join(sides)})"
+    return f"{result.quantity} ({(' / ' if result.ratio else ' - ').join(sides)})"

@@ -7,8 +7,7 @@ import numpy as np
 from handful.core.result import Result
 from handful.data.designs import Blocks, Groups, Measurements, Pairs, Summaries, summary_of
 from handful.render import apa
-from handful.render.apa import named_estimate
-from handful.render.claims import against_margin, contrast, leaning, reported_pvalue, significant
+from handful.render.claims import contrast, differed, leaning, reported_pvalue, significant, stated
 from handful.render.procedure import P
 from handful.render.prose import maths
 
@@ -27,9 +26,9 @@ def one_sample(result: Result, design: Measurements) -> str:
     quantity = apa.lowered(result.quantity or "estimate")
     subject = f"{quantity} for" if result.measure == "function" else f"{quantity} of"
     spread = _described(design, 0, "precision", False) if result.measure == "mean" else ""
-    size = apa.joined(spread, apa.equals("n", result.n or 0), _averaged(design))
-    figures = apa.joined(apa.estimate_of(result), apa.test(result))
-    return f"The {subject} {design.labels[0]} was {figures}{apa.aside(result, size=size)}."
+    size = apa.joined(spread, apa.size(result.n, "n"), _averaged(design))
+    ending = apa.aside(result, None, size)
+    return f"The {subject} {design.labels[0]} was {apa.figures(result)}{ending}."
 
 
 def two_groups(result: Result, design: Measurements) -> str:
@@ -38,23 +37,19 @@ def two_groups(result: Result, design: Measurements) -> str:
         _name(design, group) + apa.bracket(_described(design, group, measure, not paired))
         for group in design.contrasts[0]
     )
-    neutral = float(measure in ("ratio", "spread"))
-    verb, lean = f"{_subject(design, measure)} was", leaning(result, neutral)
+    verb, lean = f"{_subject(design, measure)} was", leaning(result)
     if measure == "rank" or (measure == "median" and isinstance(design, Pairs | Blocks)):
         # With many ties the typical shift can be 0 although one group is plainly ahead.
         verb = f"{_values(design)} tended to be"
         lean = lean or result.effect_sizes.get("superiority", 0.5) - 0.5 or None
     claim = f"{_values(design)} were compared between {first} and {second}"
     if lean is not None and measure != "function":
-        claim = contrast(result, neutral, lean, verb, (first, second))
+        claim = contrast(result, lean, verb, (first, second))
     if isinstance(design, Blocks):
         claim = f"allowing for {design.block_name}, {claim}"
-    figures = apa.joined(named_estimate(result), apa.test(result), _standardised(result))
-    size = apa.joined(
-        f"{apa.equals('n', result.n or 0)} pairs" if paired else "", _averaged(design)
-    )
-    ending = apa.aside(result, neutral, size) + against_margin(result)
-    return f"{apa.capitalised(claim)}: {figures}{ending}."
+    figures = apa.joined(apa.named_figures(result), _standardised(result))
+    size = apa.joined(f"{apa.size(result.n, 'n')} pairs" if paired else "", _averaged(design))
+    return stated(result, claim, figures, size)
 
 
 def several_groups(result: Result, design: Measurements) -> str:
@@ -62,19 +57,19 @@ def several_groups(result: Result, design: Measurements) -> str:
     subject = _values(design) if measure in ("rank", "function") else _subject(design, measure)
     groups = f"levels of {design.factor}" if design.factor else "groups"
     blocks = f", allowing for {design.block_name}" if isinstance(design, Blocks) else ""
-    size = apa.equals("N", result.n or 0)
+    size = apa.size(result.n)
     if isinstance(design, Blocks) and design.repeated:
         blocks = ", with repeated measures"
-        size = f"{apa.equals('N', len(design.block_labels))} subjects"
+        size = f"{apa.size(len(design.block_labels))} subjects"
     sizes = [
         before + apa.bounded(symbol, result.effect_sizes[name])
         for name, (before, symbol) in _OVERALL_SIZES.items()
         if name in result.effect_sizes
     ]
     overall = apa.joined(
-        "" if result.parts else named_estimate(result), apa.test(result), *sizes[:1]
+        apa.test(result) if result.parts else apa.named_figures(result), *sizes[:1]
     )
-    neutral = float(measure in ("ratio", "spread"))
+    neutral = float(result.ratio)
     sided = result.alternative != "two-sided" or result.null not in (None, neutral)
     how = apa.bracket(
         apa.joined(size, _averaged(design)),
@@ -83,17 +78,14 @@ def several_groups(result: Result, design: Measurements) -> str:
         apa.hypothesis(result, neutral) if sided else "",
     )
     among = f"among the {len(design.labels)} {groups}{blocks}"
-    if result.pvalue is None or sided:
-        claim = f"We compared {subject} {among}"
-    elif significant(result):
-        claim = f"{apa.capitalised(subject)} differed {among}"
-    else:
-        claim = f"There was no clear evidence that {subject} differed {among}"
+    claim = f"We compared {subject} {among}"
+    if result.pvalue is not None and not sided:
+        claim = apa.capitalised(differed(result, subject, among))
     return f"{claim}{': ' if overall else ''}{overall}{how}{_pairs(result, design)}."
 
 
 def _pairs(result: Result, design: Measurements) -> str:
-    word = " over " if result.measure in ("ratio", "spread") else " minus "
+    word = " over " if result.ratio else " minus "
     pairs = {
         word.join(_name(design, group) for group in groups): pair
         for pair, groups in zip((result.parts or {}).values(), design.contrasts, strict=False)

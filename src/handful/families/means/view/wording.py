@@ -13,17 +13,16 @@ from handful.render.result import wording as generic
 
 
 def sentence(result: Result) -> str:
-    design = design_of(result)
+    design = design_of(result, object)
     if isinstance(design, Measurements):
         by_count = {1: sentences.one_sample, 2: sentences.two_groups}
         return by_count.get(len(design.labels), sentences.several_groups)(result, design)
-    found = apa.joined(apa.estimate_of(result), apa.test(result))
     subject = f"{apa.the(result.quantity or 'statistic')} was"
-    return f"For the {result.title}, {subject} {found}{apa.aside(result)}."
+    return f"For the {result.title}, {subject} {apa.figures(result)}{apa.aside(result)}."
 
 
 def methods(result: Result) -> str:
-    design = design_of(result)
+    design = design_of(result, object)
     if not isinstance(design, Measurements):
         return generic.methods(result, f"analysed a custom statistic ({result.title})")
     averaged = f"Replicates were averaged within each {design.case_noun}, the unit of analysis."

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from handful.core.errors import HandfulError
+from handful.core.result import QuantityName
 from handful.core.types import Floats
 from handful.data.events import check_events, check_exposures, refuse_rows
 from handful.data.labels import listing
@@ -128,8 +129,8 @@ class CountFit(LinearPredictorFit):
 @dataclass(frozen=True, eq=False, repr=False)
 class PoissonFit(CountFit):
     link: ClassVar[Link] = LOG
-    target: ClassVar[str] = "rate"
-    ratio: ClassVar[str | None] = "rate_ratio"
+    target: ClassVar[str] = QuantityName("rate")
+    ratio: ClassVar[str | None] = QuantityName("rate_ratio", symbol="IRR")
     size_option: ClassVar[str] = "exposure"
     scale_name: ClassVar[str] = "rate"
 
@@ -165,8 +166,8 @@ class PoissonFit(CountFit):
 @dataclass(frozen=True, eq=False, repr=False)
 class BinomialFit(CountFit):
     link: ClassVar[Link] = LOGIT
-    target: ClassVar[str] = "probability"
-    ratio: ClassVar[str | None] = "odds_ratio"
+    target: ClassVar[str] = QuantityName("probability")
+    ratio: ClassVar[str | None] = QuantityName("odds_ratio", symbol="OR")
     size_option: ClassVar[str] = "trials"
     scale_name: ClassVar[str] = "odds"
 

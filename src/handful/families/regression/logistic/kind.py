@@ -8,6 +8,7 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.method import Counterpart
+from handful.core.result import QuantityName
 from handful.core.types import Floats, Integers
 from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.response import Response
@@ -44,8 +45,8 @@ class LogisticFit(LinearPredictorFit):
     maximum: Maximum
 
     link: ClassVar[Link] = LOGIT
-    target: ClassVar[str] = "probability"
-    ratio: ClassVar[str | None] = "odds_ratio"
+    target: ClassVar[str] = QuantityName("probability")
+    ratio: ClassVar[str | None] = QuantityName("odds_ratio", symbol="OR")
     n_resamples: ClassVar[int] = 9_999
 
     @property

@@ -10,6 +10,7 @@ from scipy import special
 
 from handful.core.errors import HandfulError
 from handful.core.method import Counterpart
+from handful.core.result import QuantityName
 from handful.core.types import Floats, Integers
 from handful.families.regression.ordinal.likelihood import (
     OrdinalLikelihood,
@@ -47,8 +48,8 @@ class OrdinalFit(LinearPredictorFit):
     maximum: Maximum
 
     link: ClassVar[Link] = LOGIT
-    target: ClassVar[str] = "probability"
-    ratio: ClassVar[str | None] = "odds_ratio"
+    target: ClassVar[str] = QuantityName("probability")
+    ratio: ClassVar[str | None] = QuantityName("odds_ratio", symbol="OR")
     absorbs_intercept: ClassVar[bool] = True
 
     @cached_property

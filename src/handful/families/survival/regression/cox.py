@@ -9,6 +9,7 @@ import numpy as np
 from handful.core.errors import HandfulError, Remedy
 from handful.core.method import Counterpart
 from handful.core.registry import Lazy
+from handful.core.result import QuantityName
 from handful.data.modelling.frame import ModelFrame
 from handful.families.survival.hazard_ratio import penalty_note
 from handful.families.survival.partial_likelihood import PartialLikelihood
@@ -34,7 +35,7 @@ class CoxFit(LinearPredictorFit):
 
     link: ClassVar[Link] = LOG
     target: ClassVar[str] = "hazard, relative to that at the means of the predictors"
-    ratio: ClassVar[str | None] = "hazard_ratio"
+    ratio: ClassVar[str | None] = QuantityName("hazard_ratio", symbol="HR")
     absorbs_intercept: ClassVar[bool] = True
 
     def summary(self) -> FitSummary:

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from handful.core.display import Displayable
 from handful.families.survival.kaplan_meier import Curve
 from handful.families.survival.regression.result import MAX_CELLS, EventModel, LifetimeModel
 from handful.families.survival.view.figure import curves_panel, draw_curves
+from handful.models.figure import follow_up_panels
 from handful.render.drawing import forest, marks, words
 from handful.render.drawing.canvas import Panel
 
@@ -24,27 +24,21 @@ def panels(model: EventModel) -> list[Panel]:
         for name, row in model.coefficients.items()
         if model.ratio and model.ratio in row.effect_sizes
     ]
-    found = []
-    if ratios:
-        size = forest.size_of([row.name for row in ratios])
-        found.append(Panel("ratios", partial(_ratios, model=model, rows=ratios), *size))
+    found = [_ratios(model, ratios)] if ratios else []
     if cells := _cells(model):
         curves = curves_panel("curves", partial(_curves, model=model, cells=cells), len(cells))
         found.insert(0 if isinstance(model, LifetimeModel) else 1, curves)
     if isinstance(model, LifetimeModel):
         found.append(forest.results_panel("quantiles", model.quantiles, model.quantiles.title))
-    asked = [answer for answer in model.follow_ups.values() if isinstance(answer, Displayable)]
-    return [*found, *(answer.panels()[0] for answer in asked)]
+    return [*found, *follow_up_panels(model)]
 
 
-def _ratios(ax: Axes, model: EventModel, rows: list[forest.Row]) -> None:
-    name = (
-        "Hazard ratio" if model.ratio == "hazard_ratio" else f"Ratio of {model.frame.response.name}"
-    )
-    forest.forest(ax, rows, name, 1.0, log=True)
-    level = words.interval_name(model.confidence_level)
-    bars = f", with bars for each {level}" if model.confidence_level else ""
-    words.caption(f"Points are estimates (n = {model.n:,}){bars}", "The dashed line is no effect")
+def _ratios(model: EventModel, rows: list[forest.Row]) -> Panel:
+    timed = isinstance(model, LifetimeModel)
+    name = f"Ratio of {model.frame.response.name}" if timed else "Hazard ratio"
+    points = f"Points are estimates (n = {model.n:,}){forest.bars_text(model.confidence_level)}"
+    null = "The dashed line is no effect"
+    return forest.forest_panel("ratios", rows, name, 1.0, points, null, log=True)
 
 
 def _cells(model: EventModel) -> dict[str, np.ndarray]:

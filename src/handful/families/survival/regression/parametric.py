@@ -12,6 +12,7 @@ from handful.core.errors import HandfulError
 from handful.core.method import Counterpart
 from handful.core.options import Options
 from handful.core.registry import Lazy
+from handful.core.result import QuantityName
 from handful.core.types import Booleans
 from handful.families.survival.regression.distributions import (
     EXTREME_VALUE,
@@ -54,7 +55,7 @@ class LifetimeFit(LinearPredictorFit):
 
     link: ClassVar[Link] = LOG
     target: ClassVar[str] = "median"
-    ratio: ClassVar[str | None] = "geometric_mean_ratio"
+    ratio: ClassVar[str | None] = QuantityName("geometric_mean_ratio", symbol="GMR")
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -100,7 +101,7 @@ class LifetimeFit(LinearPredictorFit):
 @dataclass(frozen=True, eq=False, repr=False)
 class WeibullFit(LifetimeFit):
     target: ClassVar[str] = EXTREME_VALUE.centre
-    ratio: ClassVar[str | None] = "time_ratio"
+    ratio: ClassVar[str | None] = QuantityName("time_ratio", symbol="TR")
 
 
 def fit_lifetimes(errors: LogTimeErrors, design: ModelDesign) -> LifetimeFit:

@@ -24,7 +24,7 @@ def sentence(model: EventModel) -> str:
     if model.frame.terms.each:
         effects = generic.sentence(replace(model, coefficients=Results.of(dict(slopes))))
         return f"{effects.removesuffix('.')}; {'; '.join(shown)}."
-    how = apa.bracket(apa.equals("N", model.n), apa.lowered(model.method_title))
+    how = apa.bracket(apa.size(model.n), apa.lowered(model.method_title))
     return f"For {model.frame.response.name}{how}, {'; '.join(shown)}."
 
 

@@ -22,7 +22,7 @@ _MAX_BAND_TIMES = 2000
 
 
 def panels(result: Result) -> list[Panel]:
-    design = design_of(result)
+    design = design_of(result, Lifetimes)
     drawing = partial(_survival, result=result, design=design)
     return with_diagnostics(result, curves_panel("curves", drawing, len(design.labels)))
 

@@ -10,22 +10,19 @@ from handful.render.results.wording import pairs_listing
 
 
 def sentence(result: Result) -> str:
-    design: Lifetimes = design_of(result)
-    neutral = float(result.measure == "hazard-ratio")
-    size = apa.joined(apa.equals("N", design.n), f"{design.happened.sum():,} with the event")
-    ending = apa.aside(result, neutral if design.factor else None, size)
+    design = design_of(result, Lifetimes)
+    size = apa.joined(apa.size(design.n), f"{design.happened.sum():,} with the event")
     if len(design.labels) > 2:
-        return _several(result, design, ending)
-    figures = apa.joined(_estimate(result), apa.test(result))
+        return _several(result, design, size)
     if not design.factor:
-        return f"For {design.outcome}, {figures}{ending}."
+        return f"For {design.outcome}, {_figures(result)}{apa.aside(result, None, size)}."
     names = [_described(design, group) for group in design.contrasts[0]]
     claim = f"{design.outcome} was compared between {names[0]} and {names[1]}"
-    if (lean := claims.leaning(result, neutral)) is not None:
-        subject = "the hazard" if neutral else _SUBJECTS[result.measure or ""]
-        claim = claims.contrast(result, neutral, lean, f"{subject} was", names)
+    if (lean := claims.leaning(result)) is not None:
+        subject = _SUBJECTS.get(result.measure or "", "the hazard")
+        claim = claims.contrast(result, lean, f"{subject} was", names)
     within = f"allowing for {design.strata.name}, " if design.strata else ""
-    return f"{apa.capitalised(within + claim)}: {figures}{ending}."
+    return claims.stated(result, within + claim, _figures(result), size)
 
 
 _SUBJECTS = {
@@ -35,12 +32,12 @@ _SUBJECTS = {
 }
 
 
-def _estimate(result: Result) -> str:
-    if result.measure == "hazard-ratio":
-        return apa.estimate_of(result, symbol="HR")
+def _figures(result: Result) -> str:
+    if result.ratio:
+        return apa.figures(result, symbol="HR")
     if result.estimate is None:
-        return apa.joined("the median was not reached", apa.estimate_of(result))
-    return apa.named_estimate(result, style="percent" if result.measure == "survival" else "plain")
+        return apa.joined("the median was not reached", apa.figures(result))
+    return apa.named_figures(result, style="percent" if result.measure == "survival" else "plain")
 
 
 def _described(design: Lifetimes, group: int) -> str:
@@ -50,28 +47,29 @@ def _described(design: Lifetimes, group: int) -> str:
     return f"{apa.level_name(design.factor, design.labels[group])} ({counts}, {median})"
 
 
-def _several(result: Result, design: Lifetimes, ending: str) -> str:
+def _several(result: Result, design: Lifetimes, size: str) -> str:
     among = f"among the {len(design.labels)} levels of {design.factor}"
     among += f", allowing for {design.strata.name}" if design.strata else ""
-    subject = _SUBJECTS.get(result.measure or "", "survival")
-    claim = f"there was no clear evidence that {subject} differed {among}"
-    if claims.significant(result):
-        claim = f"{subject} differed {among}"
+    claim = claims.differed(result, _SUBJECTS.get(result.measure or "", "survival"), among)
     assert result.parts is not None
-    pairs = pairs_listing(result.parts)
-    return f"{apa.capitalised(claim)}: {apa.test(result)}{ending}; the pairs were: {pairs}."
+    found = claims.stated(result, claim, apa.test(result), size).removesuffix(".")
+    return f"{found}; the pairs were: {pairs_listing(result.parts)}."
 
 
 def methods(result: Result) -> str:
-    design: Lifetimes = design_of(result)
+    design = design_of(result, Lifetimes)
     task = f"estimated {apa.the(result.quantity or '')} of {design.outcome}"
     if design.factor:
-        what = design.outcome if result.measure == "hazard-ratio" else ""
-        what = what or f"the {(result.quantity or '').removeprefix('Difference in ')}"
+        what = design.outcome if result.ratio else f"the {compared_quantity(result)}"
         within = f", stratified by {design.strata.name}," if design.strata else ""
         task = f"compared {what} between levels of {design.factor}{within}"
     curves = f"Survival was estimated by the product-limit method{cite(['Kaplan & Meier 1958'])}."
     return generic.methods(result, task, [event_sentence(design.event), curves])
+
+
+def compared_quantity(result: Result) -> str:
+    """What each group has, where the estimate is a difference."""
+    return (result.quantity or "").removeprefix("Difference in ")
 
 
 def event_sentence(meaning: str) -> str:

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from scipy import special
 
 from handful.core.errors import HandfulError
@@ -13,7 +12,6 @@ from handful.core.question import design_of
 from handful.core.result import Result
 from handful.core.results import Results
 from handful.core.types import Floats, Integers
-from handful.data.designs import summary_of
 from handful.data.labels import level_position
 from handful.data.measuring.naming import shared_name
 from handful.families.means.factorial.design import Factorial, comparisons_of, strata_of
@@ -26,7 +24,7 @@ _MAX_JOINED = 2_000
 
 
 def panels(result: Result) -> list[Panel]:
-    design: Factorial = design_of(result).displayed
+    design = design_of(result, Factorial).displayed
     if result.terms is None:
         return generic.panels(result)
     across, coloured = _roles(design)
@@ -103,7 +101,7 @@ def _cells(ax: Axes, result: Result, design: Factorial) -> None:
     room = float(np.diff(ticks).min()) * (0.5 if joined else 0.8) / len(keys)
     at = ticks[columns] + (colours - (len(keys) - 1) / 2) * room
     samples = design.samples()
-    log = groups.is_log(list(samples.values())) or result.measure == "ratio"
+    log = groups.is_log(list(samples.values())) or result.ratio
     span = float(np.ptp(np.log(design.values) if log else design.values))
     for cell, sample in samples.items():
         spread = marks.swarm(np.log(sample) if log else sample, span, 0.36 * room, 0.2 * room)
@@ -135,7 +133,7 @@ def _cells(ax: Axes, result: Result, design: Factorial) -> None:
     _brackets(ax, result, design, at)
 
 
-def _bars(ax: Axes, result: Result, design: Factorial, at: Floats, width: float) -> list[float]:
+def _bars(ax: Axes, result: Result, design: Factorial, at: Floats, width: float) -> Floats:
     """Draws each cell's mean with its bars, and returns the means."""
     assert result.means is not None
     if design.layout.covariates and not asked().error_bars:
@@ -144,11 +142,9 @@ def _bars(ax: Axes, result: Result, design: Factorial, at: Floats, width: float)
         groups.bars(ax, at, heights, width)
         level = words.interval_name(result.confidence_level)
         words.caption(f"Bars show the {result.means.title.lower()}, each with its {level}")
-        return list(heights[0])
-    geometric = result.measure == "ratio"
-    summaries = [summary_of(np.log(s) if geometric else s) for s in design.samples().values()]
-    groups.mean_bars(ax, at, summaries, result.confidence_level, geometric, width)
-    return [np.exp(summary.mean) if geometric else summary.mean for summary in summaries]
+        return np.asarray(heights[0])
+    samples = design.samples().values()
+    return groups.mean_bars(ax, at, samples, result.confidence_level, result.ratio, width)
 
 
 def _lines(
@@ -162,14 +158,9 @@ def _lines(
         if course:
             ax.plot(*np.transpose(course), color=look.colour, ls=look.dashes, lw=2, gid="means")
         rows = np.flatnonzero(colours[layout.cells] == colour)
-        if not len(rows) or design.n > _MAX_JOINED:
-            continue
-        rows = rows[np.lexsort((at[layout.cells[rows]], layout.subjects.codes[rows]))]
-        points = np.column_stack([at[layout.cells[rows]], design.values[rows]])
-        paths = np.split(points, np.flatnonzero(np.diff(layout.subjects.codes[rows])) + 1)
-        faint = float(np.clip(6 / design.n, 0.05, 0.45))
-        lines = LineCollection(paths, colors=look.colour, linewidths=0.7, alpha=faint, zorder=1)
-        ax.add_collection(lines).set_gid("joins")
+        if len(rows) and design.n <= _MAX_JOINED:
+            x = at[layout.cells[rows]]
+            groups.joins(ax, layout.subjects.codes[rows], x, x, design.values[rows], look.colour)
     thin = f"Thin lines follow each of the {design.n:,} subjects, and thick"
     words.caption(f"{thin if design.n <= _MAX_JOINED else 'Thick'} lines join the means")
 

@@ -26,17 +26,15 @@ from handful.render.results.layout import MAX_ROWS, results_grid
 
 
 def layout(result: Result) -> Layout:
-    design: Factorial = design_of(result)
+    design = design_of(result, Factorial)
     terms, parts = result.terms, result.parts
     if terms is None or result.means is None:
         return generic.around(result)
     single = design.is_one_difference
-    second = opinions.of(result) if single else _second_opinions(terms)
+    second = opinions.of(result.second_opinion) if single else _second_opinions(terms)
     answer = generic.answer_facts(result) if single or result.from_pairs else []
     sizes = generic.effect_facts(result, list(result.effect_sizes)) if single else []
-    modelled = (
-        design.layout.covariates or result.measure == "ratio"
-    ) and design.displayed is design
+    modelled = (design.layout.covariates or result.ratio) and design.displayed is design
     table = _terms_grid(terms)
     workings = [_squares_grid(terms), Facts(generic.detail_facts(result))]
     return [

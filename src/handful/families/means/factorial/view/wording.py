@@ -10,6 +10,7 @@ from handful.data.labels import Labels
 from handful.families.means.factorial.design import Factorial, comparisons_of
 from handful.families.means.factorial.methods import CROSSOVER, UNREPLICATED
 from handful.families.means.view.sentences import pairs_text
+from handful.models.anova.wording import term_figures
 from handful.render import apa, claims, procedure
 from handful.render.prose import cite
 from handful.render.result import wording as generic
@@ -29,36 +30,32 @@ def _column(subjects: Labels) -> str:
 
 
 def sentence(result: Result) -> str:
-    design: Factorial = design_of(result)
+    design = design_of(result, Factorial)
     if result.terms is None:
         return generic.sentence(result)
-    layout, neutral = design.layout, float(result.measure == "ratio")
-    size = apa.equals("N", design.n) + (" subjects" if layout.subjects else "")
-    averaged = f"replicates averaged within each {design.case_noun}" if design.replicates else ""
+    layout = design.layout
+    size = apa.joined(
+        apa.size(design.n) + (" subjects" if layout.subjects else ""),
+        f"replicates averaged within each {design.case_noun}" if design.replicates else "",
+    )
     within = "across levels of" if design.kind == CROSSOVER else "on"
     opening = [f"with repeated measures {within} {_within(design)}"] if layout.subjects else []
     if layout.nuisance:
         opening.append(f"adjusting for {apa.series(each.name for each in layout.nuisance)}")
     if design.is_one_difference:
-        claim = _difference(result, design, neutral)
-        ending = apa.aside(result, neutral, apa.joined(size, averaged)) + claims.against_margin(
-            result
-        )
-    else:
-        claim = _terms(result.terms, design)
-        ending = apa.bracket(apa.joined(size, averaged), apa.lowered(result.method_title))
-        if pairs := _follow_ups(result, design):
-            ending += f". In the follow-up tests, {pairs}"
-    return f"{apa.capitalised(apa.joined(*opening, claim))}{ending}."
+        claim = apa.joined(*opening, _difference(result, design))
+        return claims.stated(result, claim, apa.named_figures(result), size)
+    ending = apa.bracket(size, apa.lowered(result.method_title))
+    if pairs := _follow_ups(result, design):
+        ending += f". In the follow-up tests, {pairs}"
+    return f"{apa.capitalised(apa.joined(*opening, _terms(result.terms, design)))}{ending}."
 
 
-def _difference(result: Result, design: Factorial, neutral: float) -> str:
+def _difference(result: Result, design: Factorial) -> str:
     factor = design.layout.factors[0]
-    names = [apa.level_name(factor.name, level) for level in factor.levels]
-    verb = f"{'geometric mean' if neutral else 'mean'} {design.outcome} was"
-    lean = claims.leaning(result, neutral) or 0.0
-    claim = claims.contrast(result, neutral, lean, verb, [names[at] for at in design.contrasts[0]])
-    return f"{claim}: {apa.joined(apa.named_estimate(result), apa.test(result))}"
+    names = [apa.level_name(factor.name, factor.levels[at]) for at in design.contrasts[0]]
+    verb = f"{'geometric mean' if result.ratio else 'mean'} {design.outcome} was"
+    return claims.contrast(result, claims.leaning(result), verb, names)
 
 
 def _terms(terms: Results, design: Factorial) -> str:
@@ -72,10 +69,8 @@ def _terms(terms: Results, design: Factorial) -> str:
         crossed = " by ".join(design.layout.factors[at].name for at in factors)
         on = "" if said else f" on {design.outcome}"
         subject = f"the {crossed} interaction" if factors[1:] else f"the effect of {crossed}{on}"
-        share = term.effect_sizes.get("partial_eta_squared")
-        size = "" if share is None else f"partial {apa.bounded('eta_squared', share)}"
         verdict = "significant" if claims.significant(term) else "not significant"
-        figures = apa.joined(apa.estimate_of(term), apa.test(term), size)
+        figures = apa.joined(apa.estimate_of(term), term_figures(term))
         said.append(f"{subject} was {verdict}, {figures}")
     return apa.series(said, "; ")
 
@@ -84,7 +79,7 @@ def _follow_ups(result: Result, design: Factorial) -> str:
     if result.parts is None:
         return ""
     factors, named = design.layout.factors, {}
-    word, own = " over " if result.measure == "ratio" else " minus ", factors[design.compared]
+    word, own = " over " if result.ratio else " minus ", factors[design.compared]
     for each, part in zip(comparisons_of(design), result.parts.values(), strict=True):
         levels = (apa.level_name(own.name, own.levels[at]) for at in (each.first, each.second))
         where = [f"{factors[f].name} = {factors[f].levels[at]}" for f, at in each.at.items()]
@@ -93,7 +88,7 @@ def _follow_ups(result: Result, design: Factorial) -> str:
 
 
 def methods(result: Result) -> str:
-    design: Factorial = design_of(result)
+    design = design_of(result, Factorial)
     terms, parts, layout = result.terms, result.parts, design.layout
     if terms is None:
         return generic.methods(result)
@@ -147,9 +142,7 @@ def _comparisons(parts: Results, level: float | None) -> str:
         " They were adjusted as one family." if first.adjustment not in (None, "none") else ""
     )
     made = f"We then made {caption}{cite(first.sources)}.{together}"
-    intervals = (
-        f"We report {apa.level(level)} confidence intervals." if level and first.interval else ""
-    )
+    intervals = procedure.intervals(level if first.interval else None)
     return procedure.distinct([made, *first.procedure, procedure.sides(first), intervals])
 
 
