@@ -19,7 +19,7 @@ KINDS = Catalogue(
             design="a clustered model",
             methods=bootstrap_methods(units="subjects"),
             estimator=fit_least_squares,
-            default_for=lambda frame, given: bool(frame.random),
+            default_for="numbers",
             random_effects=True,
             subjects=lambda frame: frame.random[0].groups,
         ),

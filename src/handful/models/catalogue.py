@@ -84,9 +84,8 @@ class Catalogue:
             unused = set(given).difference(kind.own_options)
             return len(unused), kind.random_effects != bool(frame.random)
 
-        return min(
-            (k for k in self.kinds if k.default_for and k.default_for(frame, given)), key=unmet
-        )
+        present = {*given, "classes" if frame.response.levels else "numbers"}
+        return min((kind for kind in self.kinds if kind.default_for in present), key=unmet)
 
     def _check_options(self, kind: ModelKind, given: Mapping[str, Any]) -> None:
         for option in given:

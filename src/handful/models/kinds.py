@@ -76,8 +76,9 @@ class ModelKind:
     options: type[Options] = Options
     """A subclass's keyword-only fields, described in its `Args`, become keywords of `fit`. One that
     is annotated `ColumnName | None` is read into `frame.extra`."""
-    default_for: Callable[[ModelFrame, Mapping[str, Any]], bool] | None = None
-    """Given the kinds' options that were set. If several hold, the one that takes them wins."""
+    default_for: str | None = None
+    """An option of its own, or the response: "numbers" or "classes". Of several kinds that apply,
+    that wins which takes the options and random terms given."""
     classes: bool | None = False
     """Whether the response holds categories; None for either."""
     several_responses: bool = False

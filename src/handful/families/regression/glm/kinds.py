@@ -1,6 +1,5 @@
 """The Poisson model and the model for events out of a total, with their tables of methods."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +10,6 @@ from handful.core.method import Counterpart
 from handful.core.options import Options, check_share
 from handful.core.question import Question
 from handful.core.types import ColumnName
-from handful.data.modelling.frame import ModelFrame
 from handful.families.regression.glm.dispersion import (
     by_quasi_likelihood,
     by_robust_profile,
@@ -57,10 +55,6 @@ class BinomialOptions(Options):
     def __post_init__(self) -> None:
         if self.lethal is not None:
             check_share("lethal", self.lethal)
-
-
-def _is_given(option: str, frame: ModelFrame, given: Mapping[str, Any]) -> bool:
-    return option in given
 
 
 def _scenarios(question: Question[Coefficient], harder: float) -> dict[str, Simulated]:
@@ -146,7 +140,7 @@ POISSON = ModelKind(
     ),
     estimator=_POISSON_FINITE,
     options=PoissonOptions,
-    default_for=partial(_is_given, "exposure"),
+    default_for="exposure",
     scenarios=partial(_scenarios, harder=1.0),
 )
 
@@ -213,7 +207,7 @@ BINOMIAL = ModelKind(
     ),
     estimator=_BINOMIAL_FIRTH,
     options=BinomialOptions,
-    default_for=partial(_is_given, "trials"),
+    default_for="trials",
     scenarios=partial(_scenarios, harder=0.1),
     result=BinomialModel,
 )

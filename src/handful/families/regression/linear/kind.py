@@ -1,12 +1,9 @@
 """The linear model, its table of methods and its default."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from handful.core.method import COUNTS, TESTS, Counterpart
 from handful.core.registry import Lazy
-from handful.data.modelling.frame import ModelFrame
 from handful.families.regression.linear.resampling import PermutationInference, StudentizedBootstrap
 from handful.models.bootstrap import bootstrap_methods
 from handful.models.design import Estimand
@@ -15,10 +12,6 @@ from handful.models.least_squares import LeastSquaresInference, fit_least_square
 
 _SCENARIOS = "handful.families.regression.linear.scenarios"
 _MEAN = "independent rows, a mean that follows the formula"
-
-
-def _holds_numbers(frame: ModelFrame, given: Mapping[str, Any]) -> bool:
-    return not frame.response.levels
 
 
 def _is_balanced(estimand: Estimand) -> bool:
@@ -65,7 +58,7 @@ LINEAR = ModelKind(
     design="a linear model",
     methods=(CLASSICAL, _HC2, _PERMUTATION, *_BOOTSTRAPS),
     estimator=fit_least_squares,
-    default_for=_holds_numbers,
+    default_for="numbers",
     several_responses=True,
     scenarios=Lazy(f"{_SCENARIOS}:scenarios"),
 )

@@ -1,8 +1,7 @@
 """The logistic model: its fit and its table of methods."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from handful.core.errors import HandfulError
 from handful.core.method import Counterpart
 from handful.core.result import QuantityName
 from handful.core.types import Floats, Integers
-from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.response import Response
 from handful.families.regression.logistic.likelihood import (
     LogisticLikelihood,
@@ -159,10 +157,6 @@ def _check_classes(response: Response, size: int) -> None:
         )
 
 
-def _holds_classes(frame: ModelFrame, given: Mapping[str, Any]) -> bool:
-    return bool(frame.response.levels)
-
-
 _LOG_ODDS = "independent rows, and log odds that follow the formula"
 _FIRTH = Counterpart("firth", "a large sample")
 
@@ -200,7 +194,7 @@ LOGISTIC = ModelKind(
         *bootstrap_methods(_FIRTH),
     ),
     estimator=fit_firth,
-    default_for=_holds_classes,
+    default_for="classes",
     classes=True,
     several_responses=True,
     scenarios=scenarios,

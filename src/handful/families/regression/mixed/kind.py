@@ -1,13 +1,10 @@
 """The linear mixed model and its table of methods."""
 
-from collections.abc import Mapping
 from functools import partial
 from operator import attrgetter
-from typing import Any
 
 from handful.core.method import Counterpart
 from handful.core.registry import Lazy
-from handful.data.modelling.frame import ModelFrame
 from handful.families.regression.mixed.result import MixedModel
 from handful.models.bootstrap import bootstrap_methods
 from handful.models.kinds import QUERIES, ModelKind, ModelMethod
@@ -21,10 +18,6 @@ _NORMAL = (
     "correlation between rows"
 )
 _COVARIANCE = "rows correlated only as the random terms say"
-
-
-def _has_random_terms(frame: ModelFrame, given: Mapping[str, Any]) -> bool:
-    return bool(frame.random) and not frame.response.levels
 
 
 _KENWARD_ROGER = ModelMethod(
@@ -66,7 +59,7 @@ MIXED = ModelKind(
     design="a mixed model",
     methods=(_KENWARD_ROGER, _SATTERTHWAITE, _CR2, *_BOOTSTRAPS),
     estimator=fit_mixed,
-    default_for=_has_random_terms,
+    default_for="numbers",
     random_effects=True,
     subjects=attrgetter("subjects"),
     scenarios=Lazy(f"{_SCENARIOS}:scenarios"),

@@ -1,6 +1,5 @@
 """Cox's model of proportional hazards: its fit and its table of methods."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,7 +9,6 @@ from handful.core.errors import HandfulError, Remedy
 from handful.core.method import Counterpart
 from handful.core.registry import Lazy
 from handful.core.result import QuantityName
-from handful.data.modelling.frame import ModelFrame
 from handful.families.survival.hazard_ratio import penalty_note
 from handful.families.survival.partial_likelihood import PartialLikelihood
 from handful.families.survival.regression.outcome import (
@@ -89,10 +87,6 @@ def _fit(design: ModelDesign, firth: bool) -> CoxFit | None:
     return CoxFit(design, maximum.mle, maximum, observed) if maximum else None
 
 
-def _has_event(frame: ModelFrame, given: Mapping[str, Any]) -> bool:
-    return "event" in given
-
-
 _PROPORTIONAL = (
     "independent subjects, proportional hazards, and censoring that is unrelated to their prospects"
 )
@@ -140,7 +134,7 @@ COX = ModelKind(
     ),
     estimator=fit_firth,
     options=EventOptions,
-    default_for=_has_event,
+    default_for="event",
     censored=True,
     scenarios=Lazy("handful.families.survival.regression.scenarios:scenarios"),
     result=EventModel,
