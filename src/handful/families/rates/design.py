@@ -75,10 +75,6 @@ class Rates(Measurements):
     def title(self) -> str:
         return f"{self.outcome} {self.unit}" + (f", by {self.factor}" if self.factor else "")
 
-    @property
-    def pairs(self) -> Sequence[tuple[int, int]]:
-        return self.contrasts
-
     def totals(self, group: int) -> tuple[int, float]:
         return int(self.events[group].sum()), float(self.exposures[group].sum())
 

@@ -35,7 +35,7 @@ def _rates(ax: Axes, result: Result, design: Rates) -> None:
         order = np.argsort(at)
         ax.set_xlim(-0.6, len(at) - 0.4)
         counts = [f"{design.totals(group)[0]:,} events" for group in order]
-        names = [design.labels[group] if design.pairs else "" for group in order]
+        names = [design.labels[group] if design.contrasts else "" for group in order]
         words.name_columns(ax, names, below=counts)
     groups.bars(ax, at, heights)
     interval = words.interval_name(result.confidence_level or 0.95)
@@ -45,10 +45,12 @@ def _rates(ax: Axes, result: Result, design: Rates) -> None:
     else:
         ax.update_datalim([(0, 0)])
     words.label(ax, design.factor, f"{design.outcome} {design.unit}")
-    if not design.pairs and result.null is not None:
+    if not design.contrasts and result.null is not None:
         marks.level_line(ax, result.null, "null", "--")
     pairs = result.parts.values() if result.parts else [result]
-    groups.brackets(ax, [(at[i], at[j], r) for (i, j), r in zip(design.pairs, pairs, strict=False)])
+    groups.brackets(
+        ax, [(at[i], at[j], r) for (i, j), r in zip(design.contrasts, pairs, strict=False)]
+    )
     if len(at) == 2 and result.estimate is not None:
         forest.effect_axis(ax, result)
     else:

@@ -9,8 +9,7 @@ from typing import Any
 from handful.core.errors import HandfulError
 from handful.core.method import TESTS, Counterpart, Method, as_finding
 from handful.core.options import Options
-from handful.core.result import Finding, Result
-from handful.core.results import Results
+from handful.core.result import Finding
 from handful.exact.counts.binomial import Binomial
 from handful.exact.counts.discrete import ExponentialFamily, Rule
 from handful.exact.counts.findings import RULE_WORDS, count_test
@@ -18,7 +17,8 @@ from handful.exact.counts.poisson import Poisson
 from handful.families.rates import overall
 from handful.families.rates.design import SUBJECTS, TOTALS, Rates
 from handful.families.rates.dispersion import Residuals, central, dispersion_of, widened
-from handful.numerics.adjustment import adjusted, choose_adjustment, family_floor_note
+from handful.models.pairwise import PairTest, require_baseline, with_pairs
+from handful.numerics.adjustment import adjusted, choose_adjustment
 from handful.numerics.inference import exp_or_infinity, t_test
 from handful.numerics.intervals import rescaled
 
@@ -35,10 +35,10 @@ class RateOptions(Options):
 
 
 def _estimate(design: Rates) -> float | None:
-    if not design.pairs:
+    if not design.contrasts:
         events, exposure = design.totals(0)
         return events / exposure
-    (events, exposure), (others, baseline) = map(design.totals, design.pairs[0])
+    (events, exposure), (others, baseline) = map(design.totals, design.contrasts[0])
     return events / exposure * baseline / others if others else math.inf if events else None
 
 
@@ -51,7 +51,7 @@ def _with_estimate(design: Rates, finding: Finding) -> Finding:
 def _exact(rule: Rule, design: Rates, options: Options) -> Finding:
     """Given the events in both groups, those in one are binomial."""
     family: ExponentialFamily = Poisson()
-    group, *baseline = design.pairs[0] if design.pairs else (0,)
+    group, *baseline = design.contrasts[0] if design.contrasts else (0,)
     count, scale = design.totals(group)
     if baseline:
         others, exposure = design.totals(baseline[0])
@@ -92,40 +92,14 @@ def _quasi_poisson(design: Rates, options: Options) -> Finding:
 
 def _each_pair(method: Method, design: Rates, options: RateOptions) -> Finding:
     """Each pair on its own data, since dispersion grows with the rate."""
-    if design.control is None and (options.alternative != "two-sided" or options.null != 1):
-        raise HandfulError(
-            "Among all pairs no group comes first, so `null` and a one-sided `alternative` need a "
-            "baseline. Name one as `control`."
-        )
-    rule, pairs = choose_adjustment(options.adjust), [design.only(p[::-1]) for p in design.pairs]
-    asked = replace(options, confidence_level=rule.level(options, len(pairs)))
-    findings = adjusted(rule, [method.run(pair, asked) for pair in pairs])
-    rows = {
-        pair.direction(True): Result.of(
-            found,
-            title=design.title,
-            direction=pair.direction(True),
-            quantity=method.quantity,
-            ratio=True,
-            measure=method.measure,
-            method=method.name,
-            method_title=method.title,
-            sources=rule.sources,
-            null=options.null,
-            alternative=options.alternative,
-            confidence_level=options.confidence_level,
-            n=pair.n,
-        )
-        for pair, found in zip(pairs, findings, strict=True)
-    }
-    subject = "of all pairs" if design.control is None else f"with {design.labels[design.control]}"
-    notes = {note: None for found in findings for note in found.notes if note == _UNMEASURED}
-    return replace(
-        _joint_test(method, design, options) or _least_of(findings),
-        notes=(*notes, *family_floor_note(findings, rule, options)),
-        with_control=design.control is not None,
-        parts=Results.of(rows, title=rule.caption(f"Comparisons {subject}", options)),
-    )
+    require_baseline(design.control, options, neutral=1.0)
+    rule = choose_adjustment(options.adjust)
+    asked = rule.for_each(options, len(design.contrasts))
+    pairs = adjusted(rule, [method.run(design.only(two[::-1]), asked) for two in design.contrasts])
+    notes = [_UNMEASURED] if any(_UNMEASURED in pair.notes for pair in pairs) else []
+    found = with_pairs(None, pairs, rule, PairTest.of(method), design, options, notes)
+    test = _joint_test(method, design, options) or _least_of(pairs)
+    return replace(test, parts=found.parts, notes=found.notes, with_control=found.with_control)
 
 
 def _joint_test(method: Method, design: Rates, options: Options) -> Finding | None:

@@ -48,7 +48,7 @@ def scenarios(question: Question[Rates]) -> dict[str, Simulated]:
             return Simulated(own, float(rates[0]), float(rates[0]))
         if len(rates) > 2:
             return Simulated(alike, None, 1.0)
-        group, baseline = design.pairs[0]
+        group, baseline = design.contrasts[0]
         return Simulated(own, float(rates[group] / rates[baseline]), 1.0, alike)
 
     return {name: population(spread) for name, spread in spreads.items()}

@@ -12,7 +12,7 @@ def sentence(result: Result) -> str:
     design = design_of(result, Rates)
     size = apa.size(design.n) if design.has_subjects else ""
     subject = f"the rate of {design.outcome}"
-    if not design.pairs:
+    if not design.contrasts:
         return (
             f"{apa.capitalised(subject)} {design.unit} ({_counted(design, 0)}) was "
             f"{apa.figures(result)}{apa.aside(result, None, size)}."
@@ -28,7 +28,7 @@ def sentence(result: Result) -> str:
             f"{apa.capitalised(subject)} {verdict} {between}, {apa.test(result)}"
             f"{apa.aside(result, 1, size)}: {pairs_listing(result.parts)}."
         )
-    pair = design.pairs[0]
+    pair = design.contrasts[0]
     names = [apa.level_name(design.factor, design.labels[group]) for group in pair]
     if result.estimate is None:
         return f"No {design.outcome} were seen for {apa.series(names)}, so there is no rate ratio."
@@ -44,5 +44,5 @@ def _counted(design: Rates, group: int) -> str:
 
 def methods(result: Result) -> str:
     design = design_of(result, Rates)
-    task = "compared the rates" if design.pairs else "estimated the rate"
+    task = "compared the rates" if design.contrasts else "estimated the rate"
     return generic.methods(result, f"{task} of {design.title}")
