@@ -40,11 +40,20 @@ class _Window:
         return self._latest[1]
 
     def likeliest(self, count: int) -> float:
-        """The theta whose mean is `count`."""
+        """The theta whose mean is `count`, by Newton's method within a shrinking bracket."""
         if count in (self.low, self.high):
             return -math.inf if count == self.low else math.inf
-        shortfalls = count - self.low - self._steps
-        return find_root(lambda theta: float(self.chances(theta) @ shortfalls), -FAR, FAR)
+        offsets = self._steps - (count - self.low)
+        squares, theta, low, high = offsets * offsets, 0.0, -FAR, FAR
+        while high - low > 1e-14 * (1 + abs(theta)):
+            chances = self.chances(theta)
+            mean = float(chances.dot(offsets))
+            step = -mean / max(float(chances.dot(squares)) - mean * mean, 1e-100)
+            if abs(step) < 1e-8:  # the next would be its square
+                return theta + step
+            low, high = (low, theta) if mean > 0 else (theta, high)
+            theta = theta + step if low < theta + step < high else (low + high) / 2
+        return theta
 
     def at_most(self, count: int, theta: float) -> float:
         return float(self.chances(theta)[: max(count - self.low + 1, 0)].sum())
