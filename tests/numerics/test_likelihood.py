@@ -6,18 +6,14 @@ from pytest import approx
 from scipy import special, stats
 
 import handful as hf
-from handful.numerics import profile
-from handful.numerics.least_squares import Region, SumOfSquares
+from handful.numerics.least_squares import SumOfSquares
 from handful.numerics.likelihood import Evaluation, Likelihood, find_maximum
+from handful.numerics.profile import Profile
 
 
 class Logistic(Likelihood):
     def __init__(self, x, y, firth):
         self.x, self.y, self.firth = x, y, firth
-
-    @property
-    def penalized(self):
-        return self.firth
 
     def evaluate(self, points):
         logits = points @ self.x.T
@@ -37,7 +33,7 @@ def test_a_penalised_likelihood_agrees_with_the_compiled_one(dataset):
     maximum = find_maximum(Logistic(x, data["HG"].to_numpy(), True), np.zeros(4))
     rows = hf.fit("HG ~ NV + PI + EH", data=data).coefficients.values()
     assert maximum.mle == approx([row.estimate for row in rows], rel=1e-5)
-    ends, squares = profile.infer(maximum, np.eye(4), stats.norm.isf(0.025), np.zeros(4))
+    ends, squares = Profile(maximum).infer(np.eye(4), stats.norm.isf(0.025), np.zeros(4))
     assert ends == approx(np.array([row.interval for row in rows]), rel=1e-5)
     assert squares == approx([row.statistic for row in rows])
     assert find_maximum(Logistic(x, data["HG"].to_numpy(), False), np.zeros(4)) is None
@@ -58,8 +54,5 @@ def test_a_line_s_profile_is_the_t_interval_in_any_units(seed, unit):
     x, y = np.random.default_rng(seed).normal(size=(2, 7))
     maximum = find_maximum(Line(x, y * unit), np.zeros(2))
     line, root = stats.linregress(x, y), stats.t.isf(0.025, 5)
-    ends = profile.infer(maximum, np.eye(2)[1:], root, None)[0][0] / unit
+    ends = Profile(maximum).infer(np.eye(2)[1:], root, None)[0][0] / unit
     assert ends == approx([line.slope - root * line.stderr, line.slope + root * line.stderr])
-    region = Region(maximum, maximum.likelihood, root, lambda ceiling: [])
-    direct = region.extremes(np.array([[0.0, -1], [0, 1]]), np.full(2, np.inf))
-    assert direct * [-1, 1] / unit == approx(ends)

@@ -13,9 +13,9 @@ from handful.core.types import Booleans, Floats
 from handful.data.modelling.matrix import Term
 from handful.models.fit import Contrasts, Fit
 from handful.models.inference import JointTest, Smooth, WaldInference, confounded
-from handful.numerics import profile
 from handful.numerics.inference import critical_value, one_sided, t_pvalue, tail_share
 from handful.numerics.likelihood import Maximum
+from handful.numerics.profile import Profile
 from handful.numerics.profile_function import FunctionProfile
 
 _MAX_PROFILE_STEPS = 3e9
@@ -41,6 +41,10 @@ class LikelihoodInference(WaldInference):
         return maximum
 
     @property
+    def profile(self) -> Profile:
+        return Profile(self.maximum)
+
+    @property
     def covariance(self) -> Floats:
         return self.maximum.covariance
 
@@ -62,30 +66,21 @@ class LikelihoodInference(WaldInference):
                 'take minutes. Give `method` as "wald", or use fewer terms.'
             )
         places = None if options.null is None else options.null - shifts
-        limits, statistics = self.profiles(directions, self._root(options), places)
+        limits, statistics = self.profile.infer(directions, self._root(options), places)
         ends = [None] * len(values) if limits is None else (limits + shifts[:, None]).tolist()
         squares = [None] * len(values) if statistics is None else statistics.tolist()
         found = zip(values.tolist(), errors.tolist(), ends, squares, strict=True)
         return [self._profiled(*answers, options) for answers in found]
 
-    def profiles(
-        self, directions: Floats, root: float | None, places: Floats | None
-    ) -> tuple[Floats | None, Floats | None]:
-        return profile.infer(self.maximum, directions, root, places)
-
     def smooth(self, function: Smooth, options: Options) -> Finding:
         if self.wald or self.obstacle:
             return super().smooth(function, options)
-
-        def value_at(parameters: Floats) -> float:
-            return float(function.values(parameters[None])[0])
-
         maximum = self.maximum
         error = float(maximum.errors(function.gradient(maximum.mle)[None])[0])
         origin = maximum.mle * (~self.fit.slopes & self.fit.slopes.any())
-        curve = FunctionProfile(maximum, value_at, function.gradient, origin)
+        curve = FunctionProfile(self.profile, function.values, function.gradient, origin)
         ends, square = curve.infer(self._root(options), options.null)
-        return self._profiled(value_at(maximum.mle), error, ends, square, options)
+        return self._profiled(curve.estimate, error, ends, square, options)
 
     def overall(self, options: Options) -> Finding | None:
         return self._test(self.fit.slopes, options) if self.fit.slopes.any() else None

@@ -5,196 +5,176 @@ The interval and the test come from the same curve (Heinze & Schemper 2002), so 
 """
 
 import math
-from collections.abc import Generator
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.types import Booleans, Floats
-from handful.numerics.likelihood import HIGHER, Maximum, too_flat
+from handful.core.types import Booleans, Floats, Integers
+from handful.numerics.likelihood import LOWER, Best, Maximum, too_flat
+from handful.numerics.newton import Goal, State, Step, search
 from handful.numerics.work import run_pieces
 
+INSIDE = 1e-3
+"""Of the dispersion: how far past the region's edge still counts as on it."""
+_PATIENCE = 12  # steps without progress, after which a search for a limit ends
 _STEPS_PER_PIECE = 1e7
 _MAX_BRANCHES = 6
-_MAX_TRIALS = 200
-_FIRST_STARTS = 8
-
-_Search: TypeAlias = Generator[Floats, tuple[Floats, float], tuple[Floats, bool]]
-"""Yields a start, is sent the best point there and its root, and returns a limit."""
+_FIRST_STARTS = 9
 
 
-class _Trial(NamedTuple):
-    """A point on the profile, at some distance from the maximum along the direction."""
+class Limit(Goal):
+    """The farthest point along each direction at which the statistic is within `root` squared."""
 
-    distance: float
-    root: float
-    point: Floats
+    reward = 2.0
 
-    def towards(self, other: "_Trial", distance: float) -> Floats:
-        """On the line through both."""
-        span = other.distance - self.distance
-        share = (distance - self.distance) / span if span else 0.0
-        return self.point + share * (other.point - self.point)
+    def __init__(self, maximum: Maximum, root: float, directions: Floats) -> None:
+        origins = np.broadcast_to(maximum.mle, directions.shape)
+        super().__init__(maximum.likelihood, directions, origins)
+        self.tolerance = self.likelihood.limit_tolerance
+        self.maximum, self.ceiling = maximum, maximum.ceiling(root)
+        self.turns = 0
+        self.reached, self.earlier = np.full((2, len(directions)), -np.inf)
 
+    def multipliers(self, at: Integers, points: Floats, lowest: Floats, spreads: Floats) -> Floats:
+        return np.where(spreads > 0, np.sqrt(np.maximum(self.ceiling - lowest, 0.0) / spreads), 0.0)
 
-def infer(
-    maximum: Maximum, directions: Floats, root: float | None, places: Floats | None
-) -> tuple[Floats | None, Floats | None]:
-    """Each direction's limits, (directions, 2), and its statistic for taking its place's value.
+    def cost(self, deviances: Floats) -> Floats:
+        """Doubled, the excess is an exact penalty: no step gains by leaving the region."""
+        return 2 * np.maximum(deviances, self.ceiling)
 
-    A limit that the data do not set is infinite. Parts that are not asked for are None.
-    """
-    points, statistics = (None, None) if places is None else _best_at(maximum, directions, places)
-    if not root:
-        return None if root is None else np.tile(directions @ maximum.mle, (2, 1)).T, statistics
-    sides = np.repeat([-1.0, 1.0], len(directions)) * math.copysign(1.0, root)
-    outward = np.vstack([directions, directions]) * sides[:, None]
-    ends, bounded = limit_points(maximum, outward, abs(root))
-    if points is not None and statistics is not None:
-        # The test may have found a higher branch of the profile than the limit did.
-        points, kept = np.vstack([points, points]), np.tile(statistics < root**2, 2)
-        if (short := kept & bounded & (np.vecdot(outward, points - ends) > 0)).any():
-            ends[short], bounded[short] = _follow(maximum, outward[short], points[short], abs(root))
-    limits = sides * np.where(bounded, np.vecdot(outward, ends), np.inf)
-    return limits.reshape(2, -1).T, statistics
-
-
-def _best_at(maximum: Maximum, directions: Floats, places: Floats) -> tuple[Floats, Floats]:
-    if (np.abs(places - directions @ maximum.mle) > 1e9 * maximum.errors(directions)).any():
-        raise HandfulError(
-            "`null` is over a billion standard errors from the fit. Check its units."
-        )
-    starts = along_path(maximum, directions, places, maximum.mle)
-    points, logliks = search(maximum, directions, starts)
-    if len(restarts := maximum.restarts(len(places))) or np.isinf(logliks).any():
-        others, reached = _other_branches(maximum, directions, places, restarts)
-        points = np.where((reached > logliks)[:, None], others, points)
-        logliks = np.maximum(logliks, reached)
-    if np.isinf(logliks).any():
-        raise too_flat()
-    return points, maximum.statistic(logliks)
+    def undecided(self, at: Integers, state: State, step: Step, pending: Floats) -> Booleans:
+        """It also keeps the farthest value that each has `reached` within the region."""
+        points, excess = state.points[at], state.deviances[at] - self.ceiling
+        values = self.values(at, points) - np.fmax(excess / (2 * step.multipliers), 0.0)
+        values[excess > INSIDE * self.maximum.dispersion] = -np.inf
+        self.reached[at] = reached = np.maximum(self.reached[at], values)
+        going, self.turns = pending > self.tolerance, self.turns + 1
+        if not self.turns % _PATIENCE:  # as along a step, which has no last point
+            stride = np.vecdot(np.abs(step.gradients), self.likelihood.strides(points))
+            travelled = np.abs(reached - self.places[at])
+            going &= reached - self.earlier[at] >= 1e-4 * np.fmin(travelled, stride)
+            self.earlier = self.reached.copy()
+        return going
 
 
-def limit_points(maximum: Maximum, directions: Floats, root: float) -> tuple[Floats, Booleans]:
-    """The parameters at each upper limit and whether there is one; if not, the farthest tried."""
-    # A flat likelihood's Wald limit can lie where nothing can be computed.
-    far = 30 * (maximum.likelihood.scale + np.abs(maximum.mle))
-    shifts = directions @ maximum.covariance * (root / maximum.errors(directions))[:, None]
-    shifts /= np.maximum(np.abs(shifts / far).max(axis=1, keepdims=True), 1.0)
-    ends, bounded = _follow(maximum, directions, maximum.mle + shifts, root)
-    restarts, active = maximum.restarts(len(ends)), np.flatnonzero(bounded)
-    for _ in range(_MAX_BRANCHES if len(restarts) and len(active) else 0):
-        places = np.vecdot(directions[active], ends[active])
-        points, logliks = _other_branches(maximum, directions[active], places, restarts)
-        higher = maximum.statistic(logliks) < root**2 - 2 * HIGHER
-        if not len(active := active[higher]):
-            break
-        ends[active], bounded[active] = _follow(maximum, directions[active], points[higher], root)
-        if not len(active := active[bounded[active]]):
-            break
-    return ends, bounded
+@dataclass(frozen=True)
+class Profile:
+    """A model that knows better where to start its searches overrides the public methods."""
 
+    maximum: Maximum
 
-def _follow(
-    maximum: Maximum, directions: Floats, starts: Floats, root: float
-) -> tuple[Floats, Booleans]:
-    """Run a search for each limit, side by side, so that each round is one batch."""
-    searches = [_limit(maximum, *pair, root) for pair in zip(directions, starts, strict=True)]
-    asked = {at: next(one) for at, one in enumerate(searches)}
-    ends, bounded = np.empty_like(starts), np.ones(len(starts), dtype=bool)
-    while live := list(asked):
-        points, logliks = search(maximum, directions[live], np.array(list(asked.values())))
-        roots = np.sqrt(maximum.statistic(logliks)).tolist()
-        for at, point, reached in zip(live, points, roots, strict=True):
-            try:
-                asked[at] = searches[at].send((point, reached))
-            except StopIteration as stop:
-                ends[at], bounded[at] = stop.value
-                del asked[at]
-    return ends, bounded
+    def infer(
+        self, directions: Floats, root: float | None, places: Floats | None
+    ) -> tuple[Floats | None, Floats | None]:
+        """Each direction's limits, (directions, 2), and its statistic for taking its place's value.
 
+        A limit that the data do not set is infinite. Parts that are not asked for are None.
+        """
+        tested = None if places is None else self.best_at(directions, places)
+        if tested and np.isinf(tested.deviances).any():
+            raise too_flat()
+        statistics = tested and self.maximum.statistic(tested.deviances)
+        if root is None:
+            return None, statistics
+        sides = np.repeat([-1.0, 1.0], len(directions)) * math.copysign(1.0, root)
+        outward = np.vstack([directions, directions]) * sides[:, None]
+        reached = self.extremes(outward, abs(root), tested) if root else outward @ self.maximum.mle
+        return (sides * reached).reshape(2, -1).T, statistics
 
-def _limit(maximum: Maximum, direction: Floats, start: Floats, root: float) -> _Search:
-    """The secant method on the root of the statistic, which is nearly straight in the distance.
+    def best_at(self, directions: Floats, places: Floats) -> Best:
+        """The best point at which each direction takes its place's value."""
+        maximum = self.maximum
+        if (np.abs(places - directions @ maximum.mle) > 1e9 * maximum.errors(directions)).any():
+            raise HandfulError(
+                "`null` is over a billion standard errors from the fit. Check its units."
+            )
+        if not len(restarts := maximum.restarts(len(places))):
+            near = self.best_near(maximum.mle, directions, places)
+            if np.isfinite(near.deviances).all():
+                return near
+        return self._best_branch(directions, places, restarts)
 
-    Each search starts from the farthest point inside the interval, since one outside may be a poor
-    local maximum. For that reason too, the nearest such point is tried again once we are closer.
-    """
-    mle, may_level_off = maximum.mle, not maximum.likelihood.requires_finite_mle
-    centre, outside, approaches = float(direction @ mle), math.inf, 0
-    inside = behind = last = plateau = _Trial(0.0, 0.0, mle)
-    for _ in range(_MAX_TRIALS):
-        point, reached = yield start
-        trial = _Trial(float(direction @ start) - centre, reached, point)
-        if reached < root:
-            behind, inside, approaches = inside, trial, approaches + 1
-            outside = math.inf if trial.distance >= outside * (1 - 1e-9) else outside
-            if not plateau.distance or reached - plateau.root > 0.01 * (root - reached):
-                plateau = trial
-        else:
-            outside, approaches = trial.distance, 0
-        flat_over = inside.distance / plateau.distance if may_level_off and plateau.distance else 1
-        if flat_over > 2.9 and outside == math.inf:
-            return inside.point, False
-        if outside - inside.distance < 1e-7 * outside:
-            # A jump: the domain ends here, or on a plateau, the arithmetic has given out.
-            return inside.point, flat_over < 1.2
-        span = trial.distance - last.distance
-        slope = (reached - last.root) / span if span else 0.0
-        goal = trial.distance + (root - reached) / slope if 0 < slope < math.inf else math.inf
-        if not inside.distance <= goal <= min(outside, 3 * trial.distance):
-            middle = outside if approaches > 1 else (inside.distance + outside) / 2
-            goal = min(middle, 3 * trial.distance)
-        elif abs(reached - root) < 1e-5:
-            return trial.towards(last, goal), True
-        near = reached < 2 * root + 2
-        last = trial if near else last
-        if inside.distance:
-            start = inside.towards(behind, goal)
-        else:
-            start = inside.towards(trial if near else trial._replace(point=start), goal)
-    raise too_flat()
+    def extremes(self, directions: Floats, root: float, tested: Best | None = None) -> Floats:
+        """The most that each direction reaches. The second half of them mirrors the first."""
+        ends = self._limit_points(directions, root)
+        if tested is not None:
+            # A test may have found a higher branch of the profile than the limit did.
+            points = np.vstack([tested.points, tested.points])
+            short = np.tile(tested.deviances < self.maximum.ceiling(root), 2)
+            if (short := short & (np.vecdot(directions, points - ends) > 0)).any():
+                ends[short] = self._to_edge(root, points[short], directions[short])
+        return np.asarray(np.vecdot(directions, ends))
 
+    def candidates(self, slope: Floats, root: float) -> list[Floats]:
+        """Sets of points in the region, near which a function with this slope may be greatest."""
+        return [self._limit_points(slope[None], root)]
 
-def _other_branches(
-    maximum: Maximum, directions: Floats, places: Floats, restarts: Floats
-) -> tuple[Floats, Floats]:
-    """The best that searches find at each place, from multiples of the fit and from restarts."""
-    origins = np.vstack([0 * maximum.mle, restarts])
-    gaps = (places - origins @ directions.T) / np.vecdot(directions, directions)
-    multiples = (along_path(maximum, directions, places, maximum.mle * size) for size in (0, 2))
-    starts = np.array([*multiples, *(origins[:, None] + gaps[..., None] * directions)])
-    points, logliks = _from_each(maximum, directions, starts[:_FIRST_STARTS])
-    agree = (logliks >= logliks.max(axis=0) - 100 * HIGHER * maximum.dispersion).all()
-    if len(starts) > _FIRST_STARTS and not agree:
-        more = _from_each(maximum, directions, starts[_FIRST_STARTS:])
-        points, logliks = np.concatenate([points, more[0]]), np.vstack([logliks, more[1]])
-    best = logliks.argmax(axis=0), np.arange(len(places))
-    return points[best], logliks[best]
+    def _limit_points(self, directions: Floats, root: float) -> Floats:
+        """The parameters at each upper limit."""
+        maximum, active = self.maximum, np.arange(len(directions))
+        ends = self._to_edge(root, np.tile(maximum.mle, (len(directions), 1)), directions)
+        restarts = maximum.restarts(len(ends))
+        for _ in range(_MAX_BRANCHES if len(restarts) else 0):
+            places = np.vecdot(directions[active], ends[active])
+            points, deviances = self._best_branch(directions[active], places, restarts)
+            higher = maximum.statistic(deviances) < root**2 - LOWER
+            if not len(active := active[higher]):
+                break
+            ends[active] = self._to_edge(root, points[higher], directions[active])
+        return ends
 
+    def best_near(self, origin: Floats, directions: Floats, places: Floats) -> Best:
+        """As `best_at`, by one search from `origin`."""
+        starts = self._along_path(origin, directions, places)
+        return self._in_pieces(self.maximum.likelihood.maximize, starts, directions)
 
-def _from_each(maximum: Maximum, directions: Floats, starts: Floats) -> tuple[Floats, Floats]:
-    lines = np.tile(directions, (len(starts), 1))
-    points, logliks = search(maximum, lines, starts.reshape(lines.shape))
-    return points.reshape(starts.shape), logliks.reshape(starts.shape[:2])
+    def _to_edge(self, root: float, starts: Floats, directions: Floats) -> Floats:
+        def run(starts: Floats, directions: Floats) -> Best:
+            points, deviances, settled, _ = search(Limit(self.maximum, root, directions), starts)
+            if (~settled & (deviances < np.inf)).any():
+                raise too_flat()
+            return Best(points, deviances)
 
+        return self._in_pieces(run, starts, directions).points
 
-def along_path(maximum: Maximum, directions: Floats, places: Floats, origin: Floats) -> Floats:
-    """Move from `origin` to each place, as would cost least were the likelihood a parabola."""
-    paths = directions @ maximum.covariance
-    distances = (places - directions @ origin) / np.vecdot(paths, directions)
-    return np.asarray(origin + paths * distances[:, None])
+    def _best_branch(self, directions: Floats, places: Floats, restarts: Floats) -> Best:
+        """The best that searches find at each place, from multiples of the fit and restarts."""
+        maximum = self.maximum
+        origins = np.vstack([0 * maximum.mle, restarts])
+        gaps = (places - origins @ directions.T) / np.vecdot(directions, directions)
+        multiples = (self._along_path(maximum.mle * size, directions, places) for size in (1, 0, 2))
+        starts = np.array([*multiples, *(origins[:, None] + gaps[..., None] * directions)])
+        points, deviances = self._from_each(starts[:_FIRST_STARTS], directions)
+        agree = (deviances <= deviances.min(axis=0) + 100 * LOWER * maximum.dispersion).all()
+        if len(starts) > _FIRST_STARTS and not agree:
+            more = self._from_each(starts[_FIRST_STARTS:], directions)
+            points, deviances = (
+                np.vstack([points, more.points]),
+                np.vstack([deviances, more.deviances]),
+            )
+        best = deviances.argmin(axis=0), np.arange(len(places))
+        return Best(points[best], deviances[best])
 
+    def _from_each(self, starts: Floats, directions: Floats) -> Best:
+        lines, maximize = np.tile(directions, (len(starts), 1)), self.maximum.likelihood.maximize
+        points, deviances = self._in_pieces(maximize, starts.reshape(lines.shape), lines)
+        return Best(points.reshape(starts.shape), deviances.reshape(starts.shape[:2]))
 
-def search(maximum: Maximum, directions: Floats, starts: Floats) -> tuple[Floats, Floats]:
-    """The best point from each start that keeps its product with its direction."""
-    likelihood = maximum.likelihood
-    step = max(1, int(_STEPS_PER_PIECE / (8 * likelihood.steps)))
-    if step >= len(starts):
-        return likelihood.maximize(starts, directions)
-    parts = [slice(first, first + step) for first in range(0, len(starts), step)]
-    found = run_pieces(
-        lambda at: likelihood.maximize(starts[at], directions[at]), parts, "Profiling"
-    )
-    return np.vstack([piece[0] for piece in found]), np.concatenate([piece[1] for piece in found])
+    @np.errstate(all="ignore")
+    def _along_path(self, origin: Floats, directions: Floats, places: Floats) -> Floats:
+        """Move from `origin` to each place, as would cost least were the likelihood a parabola."""
+        paths = directions @ self.maximum.covariance
+        distances = (places - directions @ origin) / np.vecdot(paths, directions)
+        return np.asarray(origin + paths * distances[:, None])
+
+    def _in_pieces(
+        self, run: Callable[[Floats, Floats], Best], starts: Floats, directions: Floats
+    ) -> Best:
+        step = max(1, int(_STEPS_PER_PIECE / (8 * self.maximum.likelihood.steps)))
+        if step >= len(starts):
+            return run(starts, directions)
+        pieces = [slice(first, first + step) for first in range(0, len(starts), step)]
+        found = run_pieces(lambda at: run(starts[at], directions[at]), pieces, "Profiling")
+        return Best(*map(np.concatenate, zip(*found, strict=True)))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 
 import handful as hf
 from handful.families.survival.partial_likelihood import PartialLikelihood
@@ -161,3 +162,21 @@ def test_heinze_and_schempers_example_with_an_infinite_maximum():
     model = hf.fit("months ~ T + N + G + CD", data=path, event="died")
     assert column(model, "estimate") == approx([1.22444, 0.91889, 2.42441, 0.39712], abs=2e-5)
     assert model.coefficients["G"].interval == approx([0.38231, 7.28066], abs=2e-5)
+
+
+@pytest.mark.parametrize("model", ["weibull", "lognormal"])
+@pytest.mark.parametrize("days", [[0.9, 2.6, 31.0, 7.7], [12.1, 0.4, 5.2, 6.0, 19.5]])
+def test_a_quantile_s_limits_lie_on_its_profile(days, model):
+    died = np.arange(len(days)) > 1
+    found = hf.fit("days ~ 1", data={"days": days, "died": died}, event="died", model=model)
+    errors = stats.gumbel_l if model == "weibull" else stats.norm
+
+    def profile(quantile):
+        scales = np.geomspace(1e-2, 1e3, 20_001)[:, None]
+        z = np.log(np.divide(days, quantile)) / scales + errors.ppf(0.1)
+        with np.errstate(over="ignore"):
+            return np.where(died, errors.logpdf(z) - np.log(scales), errors.logsf(z)).sum(1).max()
+
+    life = found.quantile(0.1)
+    falls = [2 * (profile(life.estimate) - profile(end)) for end in life.interval]
+    assert falls == approx([stats.t.isf(0.025, len(days) - 1) ** 2] * 2, rel=1e-4)

@@ -18,6 +18,7 @@ from handful.families.curves.fit import CurveFit, observations, parameters_for, 
 from handful.families.curves.inference import CurveInference, opened_up
 from handful.families.curves.notes import UNBOUNDED
 from handful.families.curves.parameters import Parameters
+from handful.families.curves.profile import CurveProfile
 from handful.families.curves.squares import CurveSquares, Observations
 from handful.models.derived import by_region
 from handful.models.design import ModelDesign
@@ -86,13 +87,12 @@ def _within(whole: Parameters, data: Observations) -> tuple[Integers, CurveSquar
 def _estimates(squares: CurveSquares) -> tuple[Floats, Booleans, Booleans]:
     """The estimates, which of them ran off, and which of their limits are open."""
     maximum = squares.best()
-    (low, high), mle = squares.far(maximum), maximum.mle
+    profile, mle = CurveProfile(maximum, squares), maximum.mle
+    low, high = profile.bounds
     ends = np.array([mle <= low, mle >= high])
     lost = ends.any(axis=0)
-    if squares.df and -2 * maximum.loglik > 1e-27 * squares.total:
-        axes, root = np.eye(len(mle)), critical_value(squares.df, 0.025)
-        outward, far = np.vstack([-axes, axes]), np.append(-low, high)
-        ends = squares.open_ends(maximum, root, outward, far).reshape(2, -1)
+    if squares.df and not squares.is_exact(maximum.deviance):
+        ends = profile.open_ends(np.eye(len(mle)), critical_value(squares.df, 0.025))
         lost |= ends.any(axis=0) & (np.sqrt(maximum.covariance.diagonal()) > high - low)
     return mle, np.asarray(lost), ends
 

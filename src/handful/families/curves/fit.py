@@ -92,10 +92,6 @@ class PooledFit(CurveFit):
     maximum: Maximum
 
     @cached_property
-    def far(self) -> Floats:
-        return self.squares.far(self.maximum)
-
-    @cached_property
     def could_be_flat(self) -> Booleans:
         """For each group, whether no response at all is within the confidence region."""
         _, groups, y, weights = self.squares.means
@@ -105,15 +101,11 @@ class PooledFit(CurveFit):
         root = critical_value(self.squares.df, self.design.options.alpha / 2)
         return np.asarray(rise <= root**2 * self.maximum.dispersion)
 
-    @property
-    def is_exact(self) -> bool:
-        return -2 * self.maximum.loglik <= 1e-27 * self.squares.total
-
     def summary(self) -> FitSummary:
         details = {
             "residual_sd": self.maximum.dispersion**0.5,
             "residual_df": int(self.squares.df),
-            "residual_sum_of_squares": -2 * self.maximum.loglik,
+            "residual_sum_of_squares": self.maximum.deviance,
         }
         return super().summary()._replace(details=details)
 

@@ -12,16 +12,15 @@ from handful.core.result import Finding, Interval
 from handful.core.types import Floats
 from handful.families.curves.fit import CurveFit, PooledFit, split_rows
 from handful.families.curves.parameters import Quantity
+from handful.families.curves.profile import CurveProfile
 from handful.models.fit import Contrasts
 from handful.models.inference import Band, WaldInference, antilog
 from handful.models.likelihood import LikelihoodInference
 from handful.numerics.inference import critical_value
-from handful.numerics.likelihood import too_flat
 
 _FLAT = 50.0
 """A standard error of so many times a parameter's whole plausible range says nothing."""
-_BAND_ROWS, _BAND_POINTS = 200, 10_000  # to bound memory
-_TAIL = 8.0
+_BAND_ROWS = 200  # to bound memory
 _OPPOSITE = {"less": "greater", "greater": "less", "two-sided": "two-sided"}
 
 
@@ -76,10 +75,16 @@ def by_sandwich(fit: PooledFit, options: Options) -> "PooledInference":
 
 @dataclass(frozen=True, eq=False)
 class PooledInference(CurveInference, LikelihoodInference):
+    fit: PooledFit
+
+    @cached_property
+    def profile(self) -> CurveProfile:
+        return CurveProfile(self.maximum, self.fit.squares)
+
     @property
     def obstacle(self) -> str | None:
         exact = "The curve passes through every point, so no variance is left to give intervals."
-        return exact if self.fit.is_exact else None
+        return exact if self.fit.squares.is_exact(self.maximum.deviance) else None
 
     @property
     def covariance(self) -> Floats:
@@ -96,12 +101,12 @@ class PooledInference(CurveInference, LikelihoodInference):
             return findings
         directions, count = contrasts.directions, len(findings)
         outward = np.vstack([-directions, directions])
-        far = self._far(outward)
+        far = self.profile.far(outward)
         passed = (outward @ self.fit.parameters >= far).reshape(2, count).T
         opened, maximum = passed, self.maximum
         if self.wald:
             root = abs(self._root(options) or critical_value(self.df, 0.025))
-            opened = self.fit.squares.open_ends(maximum, root, outward, far).reshape(2, count).T
+            opened = self.profile.open_ends(directions, root).T
         errors = maximum.errors(directions)
         flat = errors > _FLAT * far.reshape(2, count).sum(axis=0)
         if not maximum.is_regular:
@@ -130,24 +135,6 @@ class PooledInference(CurveInference, LikelihoodInference):
             low, high = found.interval
             return replace(found, interval=Interval(low or -math.inf, high or math.inf))
         return found
-
-    def profiles(
-        self, directions: Floats, root: float | None, places: Floats | None
-    ) -> tuple[Floats | None, Floats | None]:
-        points = statistics = None
-        if places is not None:
-            found = [self._best_at(*pair) for pair in zip(directions, places, strict=True)]
-            points, logliks = (np.array(part) for part in zip(*found, strict=True))
-            statistics = self.maximum.statistic(logliks)
-        if root is None:
-            return None, statistics
-        sides = np.repeat([-1.0, 1.0], len(directions)) * math.copysign(1.0, root)
-        outward = np.vstack([directions, directions]) * sides[:, None]
-        distinct, copies = _distinct(outward)
-        reached = self.fit.squares.region(self.maximum, abs(root)).extremes(
-            distinct, self._far(distinct), points
-        )
-        return (sides * reached[copies]).reshape(2, -1).T, statistics
 
     def derived(self, function: Callable[[Floats], float], options: Options) -> Finding:
         """A region from the curvature at the fit cannot stand for one that has no end."""
@@ -181,7 +168,7 @@ class PooledInference(CurveInference, LikelihoodInference):
         `own` is a new reading's variance, as a share of the residual variance.
         """
         if (key := ("plausible", options.alpha)) not in (cache := self.fit.design.cache):
-            cache[key] = self._plausible(options.alpha)
+            cache[key] = self.profile.plausible(critical_value(self.df, options.alpha / 2))
         if self.obstacle or cache[key] is None:
             return band
         points, room, inverse = cache[key]
@@ -200,51 +187,6 @@ class PooledInference(CurveInference, LikelihoodInference):
             low=np.where(usable, np.fmin(low, band.low), low),
             high=np.where(usable, np.fmax(high, band.high), high),
         )
-
-    def _plausible(self, alpha: float) -> tuple[Floats, Floats, Floats] | None:
-        """Grid points within the region, their room under its ceiling and their (X'X)^-1."""
-        squares, maximum = self.fit.squares, self.maximum
-        root, axes = critical_value(self.df, alpha / 2), np.eye(len(maximum.mle))
-        region, outward = squares.region(maximum, root), np.vstack([-axes, axes])
-        if squares.lacks_grid or (region.seen(outward) < self._far(outward)).all():
-            return None
-        points, sums, inverse = squares.solved(
-            np.vstack([maximum.mle, *region.seeds(region.ceiling)])
-        )
-        kept = np.flatnonzero(sums <= region.ceiling)
-        kept = kept[:: len(kept) * len(axes) // _BAND_POINTS + 1]
-        return points[kept], region.ceiling - sums[kept], inverse[kept]
-
-    def _far(self, directions: Floats) -> Floats:
-        """A difference is unbounded when one part is far out and the other is as fitted."""
-        mle, (low, high) = self.fit.parameters, self.fit.far
-        within = np.clip(mle, low, high)
-        with np.errstate(invalid="ignore"):
-            room = directions * (np.where(directions > 0, high, low) - within)
-        return np.asarray(directions @ within + np.where(directions, room, 0.0).max(axis=1))
-
-    def _best_at(self, direction: Floats, place: float) -> tuple[Floats, float]:
-        """From the fit and its starts, moving each parameter of the direction, and all at once."""
-        squares, maximum = self.fit.squares, self.maximum
-        moves = np.vstack([direction, np.diag(direction)[direction != 0]])
-        moves = np.unique(moves / (moves @ direction)[:, None], axis=0)
-
-        def moved(origins: Floats) -> Floats:
-            return np.vstack([origins + np.outer(place - origins @ direction, m) for m in moves])
-
-        def best(starts: Floats) -> tuple[Floats, float]:
-            points, logliks = squares.maximize(starts, np.tile(direction, (len(starts), 1)))
-            return points[logliks.argmax()], logliks.max()
-
-        point, loglik = best(moved(np.vstack([maximum.mle, squares.starts()])))
-        if loglik == -np.inf:
-            raise too_flat()
-        # Far out in the tail, a lower branch of the profile would change no conclusion.
-        if maximum.statistic(np.array(loglik)) > _TAIL**2:
-            return point, loglik
-        sets = [moved(seeds) for seeds in squares.seeds(maximum, -2 * loglik)]
-        lowest = [starts[np.argsort(squares.solved(starts)[1])[:4]] for starts in sets]
-        return best(np.vstack([point, *lowest])) if lowest else (point, loglik)
 
     def _weights_at(self, rows: Floats) -> Floats:
         """Those of the data, interpolated on logs, which is exact for a power of the dose."""
@@ -282,10 +224,3 @@ def opened_up(found: Finding, low: bool, high: bool) -> Finding:
         return found
     ends = -math.inf if low else found.interval.low, math.inf if high else found.interval.high
     return replace(found, interval=Interval(*ends))
-
-
-def _distinct(rows: Floats) -> tuple[Floats, list[int]]:
-    """A half-life's limits are those of its rate, and are sought once."""
-    places: dict[bytes, int] = {}
-    copies = [places.setdefault((row + 0.0).tobytes(), len(places)) for row in rows]
-    return rows[[copies.index(at) for at in range(len(places))]], copies

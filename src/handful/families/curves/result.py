@@ -102,7 +102,7 @@ def _result(title: str, found: Finding, method: tuple[str, str], n: int) -> Resu
 
 def _pooled_tests(fit: PooledFit, options: Options) -> dict[str, Any]:
     layout, squares, tests = fit.layout, fit.squares, {}
-    own = -2 * fit.maximum.loglik, squares.df
+    own = fit.maximum.deviance, squares.df
 
     def refitted(shared: tuple[str, ...]) -> tuple[float, float] | None:
         signs = layout.signs
@@ -111,7 +111,7 @@ def _pooled_tests(fit: PooledFit, options: Options) -> dict[str, Any]:
         changed = replace(layout, specification=replace(layout.specification, shared=shared))
         try:
             other = squares_of(replace(changed, signs=signs), fit.data)
-            return -2 * other.best().loglik, other.df
+            return other.best().deviance, other.df
         except HandfulError:  # too few doses for separate curves
             return None
 
@@ -127,7 +127,7 @@ def _pooled_tests(fit: PooledFit, options: Options) -> dict[str, Any]:
     if shared := layout.specification.shared:
         nested["shared_test"] = (f"Shared {', '.join(shared)}", own, refitted(()))
     for name, (title, small, large) in nested.items():
-        if small and large and small[1] > large[1] > 0 and large[0] > 1e-27 * squares.total:
+        if small and large and small[1] > large[1] > 0 and not squares.is_exact(large[0]):
             statistic = max(small[0] - large[0], 0.0) / large[0] * large[1]
             test = JointTest.of(statistic, int(small[1] - large[1]), large[1]).finding(
                 options.alpha

@@ -1,7 +1,7 @@
 """A curve's sum of squares, where its searches start, and where they count as unbounded."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Integers
 from handful.families.curves.equation import Equation
 from handful.families.curves.parameters import Parameters
-from handful.numerics.least_squares import Region, SumOfSquares
+from handful.numerics.least_squares import SumOfSquares
 from handful.numerics.likelihood import Maximum
+from handful.numerics.newton import BestOfRivals, Found, search
 
 _MAX_GRID_ROWS = 300
 _MAX_SEED_STEPS = 1e8
@@ -71,13 +72,6 @@ class CurveSquares(SumOfSquares):
         """Sets of points that may lie in parts of the region that a local search would miss."""
         return []
 
-    def region(self, maximum: Maximum, root: float) -> Region:
-        return Region(maximum, self, root, partial(self.seeds, maximum), self.lacks_grid)
-
-    def open_ends(self, maximum: Maximum, root: float, directions: Floats, far: Floats) -> Booleans:
-        """Which directions the region does not bound."""
-        return np.isinf(self.region(maximum, root).extremes(directions, far))
-
     def far(self, maximum: Maximum) -> Floats:
         """For each parameter, the lower and upper values past which it counts as unbounded."""
         raise NotImplementedError
@@ -96,7 +90,10 @@ class CurveSquares(SumOfSquares):
             (points, squares, settled, _), at = self.descend(points[[at]]), 0
         if self.lacks_grid and not settled[at]:
             raise HandfulError(self.failure())
-        return Maximum(self, points[at], -float(squares[at]) / 2)
+        return Maximum(self, points[at], float(squares[at]))
+
+    def descend(self, starts: Floats) -> Found:
+        return search(BestOfRivals(self, np.zeros_like(starts), starts), starts)
 
     def preferred(self, points: Floats, squares: Floats) -> int:
         return int(squares.argmin())
@@ -141,7 +138,7 @@ class BuiltInSquares(CurveSquares):
             return []
         own = self.residuals(maximum.mle[None])[0][0] ** 2
         excess = squares - (self._pure_errors + np.bincount(self.means.groups, own))[:, None, None]
-        likely = excess <= (room := ceiling + 2 * maximum.loglik)
+        likely = excess <= (room := ceiling - maximum.deviance)
         slots, sets = np.array(list(self.parameters.slots.values())).T, []
         if not (found := np.argwhere(likely)).size:
             return []
@@ -174,10 +171,6 @@ class BuiltInSquares(CurveSquares):
         near = np.abs(points - maximum.mle) < _NEAR * self.strides(maximum.mle[None])
         near[:, self.linear] = True
         return bool(near.all())
-
-    def open_ends(self, maximum: Maximum, root: float, directions: Floats, far: Floats) -> Booleans:
-        """The grid reaches every limiting curve, so it tells without a search."""
-        return self.region(maximum, root).seen(directions) >= far
 
     def far(self, maximum: Maximum) -> Floats:
         bounds, y = self._bounds.copy(), self.data.y
@@ -259,10 +252,10 @@ class EquationSquares(CurveSquares):
         if (first := self.best_from(self.starts())).is_regular:
             return first
         second = self.best_from(np.vstack([self.starts(8.0), first.mle]))
-        found = second if second.loglik > first.loglik + 0.01 * first.dispersion else first
+        found = second if second.deviance < first.deviance - 0.02 * first.dispersion else first
         _, _, y, weights = self.data
         about_mean = weights @ (y - np.average(y, weights=weights)) ** 2
-        if not found.is_regular and -2 * found.loglik >= about_mean:
+        if not found.is_regular and found.deviance >= about_mean:
             raise HandfulError(self.failure())
         return found
 

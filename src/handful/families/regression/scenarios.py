@@ -11,7 +11,7 @@ from handful.core.question import Question
 from handful.core.types import Floats
 from handful.models.design import Coefficient
 from handful.models.scenarios import Responses
-from handful.numerics import profile
+from handful.numerics.profile import Profile
 from handful.resampling.reruns import Arrays
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 
@@ -39,8 +39,7 @@ def population(coefficient: Coefficient, no_effect: bool, **how: float) -> Simul
     fit: Any = coefficient.model.fit
     contrast, point = fit.coefficients.take([coefficient.position]), fit.parameters
     if no_effect:
-        start = profile.along_path(fit.maximum, contrast.directions, -contrast.shifts, point)
-        point = profile.search(fit.maximum, contrast.directions, start)[0][0]
+        (point,), _ = Profile(fit.maximum).best_near(point, contrast.directions, -contrast.shifts)
     truth = 0.0 if no_effect else float(contrast.at(point)[0])
     return Simulated(FromFit(coefficient, partial(fit.draw, point, **how)), truth, truth)
 

@@ -13,9 +13,9 @@ from handful.core.result import Finding, Interval
 from handful.families.survival.design import Lifetimes
 from handful.families.survival.partial_likelihood import PartialLikelihood
 from handful.families.survival.risk_sets import RiskSets
-from handful.numerics import profile
 from handful.numerics.adjustment import Found
 from handful.numerics.inference import critical_value, one_sided, tail_share
+from handful.numerics.profile import Profile
 
 _FROM_COX = (
     "Hazard ratios came from Cox's model with Firth's penalty and Efron's rule for ties, with "
@@ -51,7 +51,7 @@ def with_hazard_ratio(found: Found, design: Lifetimes, options: Options) -> Foun
     interval = None
     if options.confidence_level is not None:
         root = critical_value(None, tail_share(options.confidence_level, options.alternative))
-        limits, _ = profile.infer(maximum, np.array([[1 / length]]), float(root), None)
+        limits, _ = Profile(maximum).infer(np.array([[1 / length]]), float(root), None)
         assert limits is not None
         interval = Interval(
             *np.exp(one_sided(limits[0, 0], limits[0, 1], options.alternative)).tolist()

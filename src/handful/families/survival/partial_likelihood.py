@@ -7,7 +7,8 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Floats
 from handful.families.survival.risk_sets import RiskSets
-from handful.numerics.likelihood import Evaluation, Likelihood, Maximum, find_maximum, firth_penalty
+from handful.numerics.firth import firth_penalty
+from handful.numerics.likelihood import Evaluation, Likelihood, Maximum, find_maximum
 
 MAX_VALUES = 5e7
 """Rows times the square of the number of coefficients."""
@@ -34,10 +35,6 @@ class PartialLikelihood(Likelihood):
         self.starts = risks.starts[own] if risks.starts.any() else None
         self.first_events, self.stops = risks.first_events[own], risks.stops[own]
         self.total = x[1 + self.first_events + earlier].sum(axis=0)
-
-    @property
-    def penalized(self) -> bool:
-        return self.firth
 
     @property
     def scale(self) -> float:

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import special
 
 from handful.core.types import Booleans, Floats
-from handful.families.regression.logistic.likelihood import firth_restarts
 from handful.families.regression.separation import recession_direction
 from handful.models.basis import Basis
-from handful.numerics.likelihood import Evaluation, Likelihood, Maximum, firth_penalty
+from handful.numerics.firth import firth_penalty, firth_restarts
+from handful.numerics.likelihood import Evaluation, Likelihood, Maximum
 
 
 class RowMoments(NamedTuple):
@@ -51,10 +51,6 @@ class CountLikelihood(Likelihood):
         return np.zeros(len(self.y), dtype=bool)
 
     @property
-    def penalized(self) -> bool:
-        return self.firth
-
-    @property
     def scale(self) -> float:
         return math.sqrt(len(self.y))
 
@@ -62,8 +58,8 @@ class CountLikelihood(Likelihood):
     def steps(self) -> float:
         return float(len(self.y) * (self.q.shape[1] ** 2 + 100) + self.q.shape[1] ** 3)
 
-    def dispersion(self, loglik: Floats) -> Floats:
-        return np.full_like(loglik, self.inflation)
+    def dispersion(self, deviances: Floats) -> Floats:
+        return np.full_like(deviances, self.inflation)
 
     def evaluate(self, points: Floats) -> Evaluation:
         q, rows = self.q, self.moments(points @ self.q.T)
@@ -105,6 +101,9 @@ class PoissonLikelihood(CountLikelihood):
             np.where(self.y, self.y * (excess - np.expm1(excess)), -mean), mean, mean, 1
         )
 
+    def restarts(self, maximum: Maximum) -> Floats:
+        return firth_restarts(maximum, self.q, self.y.sum(), np.log(self.sizes))
+
 
 @dataclass(frozen=True)
 class BinomialLikelihood(CountLikelihood):
@@ -128,6 +127,4 @@ class BinomialLikelihood(CountLikelihood):
         return np.asarray(sum(special.xlogy(count, count / self.sizes) for count in counts))
 
     def restarts(self, maximum: Maximum) -> Floats:
-        if not self.firth:
-            return super().restarts(maximum)
         return firth_restarts(maximum, self.q, self.sizes.sum())

@@ -6,20 +6,13 @@ Coordinates are those of the design's `Basis`, and run class by class after the 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
 from handful.core.types import Booleans, Floats, Integers
 from handful.models.basis import Basis
-from handful.numerics.likelihood import Likelihood, Maximum
-
-_ROWS_PER_COEFFICIENT = 12
-# A row can raise a local maximum if its log odds could be near 0, and their variance nears 2.
-_LOOSE, _LOOSE_AMONG_FEW = 3.5, 1.5
-_NEAR_ZERO = 2.5  # standard errors
-_STARTS_PER_COEFFICIENT = 12
-_MAX_STARTS = 64
+from handful.numerics.firth import firth_restarts
+from handful.numerics.likelihood import Best, Evaluation, Likelihood, Maximum
 
 
 @dataclass(frozen=True)
@@ -47,14 +40,25 @@ class LogisticLikelihood(Likelihood):
     def columns(self) -> Floats:
         return np.multiply(self.basis.q.T, self.scale, order="C")
 
+    def evaluate(self, points: Floats) -> Evaluation:
+        from handful.families.regression.logistic.likelihood_kernel import evaluate
+
+        (count, size), n = points.shape, len(self.y)
+        data = self.columns, self.y, np.ones(n), self.firth
+        scores, information = np.empty((count, size)), np.empty((count, size, size))
+        by_row, inverse = np.zeros((2, self.classes, n)), np.zeros((size, size))
+        each = zip(np.divide(points, self.scale, order="C"), scores, information, strict=True)
+        logliks = [evaluate(*data, beta, by_row, *filled, inverse) for beta, *filled in each]
+        return Evaluation(np.array(logliks), scores / self.scale, information / n)
+
     def maximize(
         self,
         starts: Floats,
         directions: Floats | None = None,
         held: Booleans | None = None,
         counts: Floats | None = None,
-    ) -> tuple[Floats, Floats]:
-        """Compiled, since a bootstrap makes thousands of fits: one for each row of `counts`."""
+    ) -> Best:
+        """Compiled, since bootstraps and audits make thousands of fits. `counts` weight rows."""
         from handful.families.regression.logistic.likelihood_kernel import maximize
 
         size, n = self.size, len(self.y)
@@ -64,55 +68,16 @@ class LogisticLikelihood(Likelihood):
         lines = np.zeros((0, size)) if directions is None else np.ascontiguousarray(directions)
         room = np.zeros((2, self.classes, n)), np.zeros((4, size, size)), np.zeros((4, size))
         maximize(*data, held, lines, betas, logliks, *room)
-        return betas * self.scale, logliks
-
-    def score(self, point: Floats) -> Floats:
-        """Without the penalty."""
-        fitted = probabilities(self.basis.q, point)
-        residuals = (self.y[:, None] == np.arange(1, self.classes)) - fitted[:, 1:]
-        return (residuals.T @ self.basis.q).ravel()  # type: ignore[no-any-return]
-
-    def information(self, point: Floats) -> Floats:
-        fitted = probabilities(self.basis.q, point)
-        q, others, chance = self.basis.q, range(self.classes - 1), fitted[:, 1:]
-        information = np.empty((len(others), q.shape[1], len(others), q.shape[1]))
-        for a, b in product(others, others):
-            information[a, :, b] = (q.T * (chance[:, a] * ((a == b) - chance[:, b]))) @ q
-        return information.reshape(self.size, self.size)
+        return Best(betas * self.scale, -2 * logliks)
 
     def restarts(self, maximum: Maximum) -> Floats:
-        if not self.firth:
-            return super().restarts(maximum)
         return firth_restarts(maximum, self.basis.q, len(self.y))
 
     def refit(self, counts: Floats, start: Floats) -> Floats:
         """NaN where there is no maximum, or the counts leave a coefficient undetermined."""
-        fits, logliks = self.maximize(np.tile(start, (len(counts), 1)), counts=counts)
-        fits[logliks == -math.inf] = np.nan
+        fits, deviances = self.maximize(np.tile(start, (len(counts), 1)), counts=counts)
+        fits[deviances == math.inf] = np.nan
         return fits
-
-
-def firth_restarts(maximum: Maximum, q: Floats, cases: float) -> Floats:
-    """Firth's penalty is not concave. Where the data are weak it can raise further maxima."""
-    size = len(maximum.mle)
-    if not _is_weak(maximum, q, few=cases < _ROWS_PER_COEFFICIENT * size):
-        return np.empty((0, size))
-    count = min(_STARTS_PER_COEFFICIENT * size, _MAX_STARTS)
-    draws, (variances, axes) = np.random.default_rng(0), np.linalg.eigh(maximum.covariance)
-    scatter = draws.normal(size=(count, size)) * np.sqrt(variances.clip(min=0)) @ axes.T
-    multiples, spreads = draws.uniform([0, 1], [8, 5], (count, 2)).T[..., None]
-    return np.asarray(multiples * maximum.mle + spreads * scatter)
-
-
-def _is_weak(maximum: Maximum, q: Floats, few: bool) -> bool:
-    for first in range(0, len(maximum.mle), q.shape[1]):
-        own = slice(first, first + q.shape[1])
-        variances = np.vecdot(q @ maximum.covariance[own, own], q)
-        if (loose := variances > (_LOOSE_AMONG_FEW if few else _LOOSE)).any():
-            logits = q[loose] @ maximum.mle[own]
-            if (logits**2 < _NEAR_ZERO**2 * variances[loose]).any():
-                return True
-    return False
 
 
 def log_odds(directions: Floats, coordinates: Floats) -> Floats:

@@ -186,6 +186,30 @@ def _learn(extra: Floats, step: Floats, fall: Floats, expected: Floats) -> None:
 
 
 @kernel
+def evaluate(
+    x: Floats,
+    y: Integers,
+    weights: Floats,
+    firth: bool,
+    beta: Floats,
+    by_row: Floats,
+    gradient: Floats,
+    information: Floats,
+    inverse: Floats,
+) -> float:
+    """Fill `gradient` and `information`, and return the log-likelihood."""
+    chance, score, scratch = by_row[0], by_row[1], by_row[1, 0]  # the baseline has no score
+    value = _probabilities(x, y, weights, beta, chance)
+    _information(x, y, weights, chance, score, scratch, information)
+    if firth:
+        for i in range(len(beta)):
+            _add(inverse[i], 0.0, 1.0, information[i])
+        value += _invert(inverse, gradient) / 2
+    _gradient(x, weights, firth, chance, inverse, score, scratch, gradient)
+    return value
+
+
+@kernel
 def maximize(
     x: Floats,
     y: Integers,
@@ -204,7 +228,6 @@ def maximize(
     `counts` says how often each row of data appears, in one line or a line for each search.
     """
     size = len(held)
-    chance, score, scratch = by_row[0], by_row[1], by_row[1, 0]  # the baseline has no score
     extra, curvature, information, inverse = matrices[0], matrices[1], matrices[2], matrices[3]
     gradient, fall, step, work = vectors[0], vectors[1], vectors[2], vectors[3]
     for job in range(len(betas)):
@@ -214,12 +237,7 @@ def maximize(
         best, gain = -math.inf, 0.0
         logliks[job] = -math.inf
         for turn in range(_MAX_STEPS):
-            value = _probabilities(x, y, weights, beta, chance)
-            _information(x, y, weights, chance, score, scratch, information)
-            if firth:
-                for i in range(size):
-                    _add(inverse[i], 0.0, 1.0, information[i])
-                value += _invert(inverse, work) / 2
+            value = evaluate(x, y, weights, firth, beta, by_row, gradient, information, inverse)
             if not value > best - 1e-13 * abs(best):
                 if turn == 0 or (gain < 1e-7 and firth):
                     logliks[job] = best
@@ -227,7 +245,6 @@ def maximize(
                 _add(step, 0.5, 0.0, step)
                 _add(beta, 1.0, -1.0, step)
                 continue
-            _gradient(x, weights, firth, chance, inverse, score, scratch, gradient)
             for i in range(size):
                 gradient[i] *= not held[i]
             if firth and turn:

@@ -39,7 +39,7 @@ def separating_direction(basis: Basis, y: Integers, classes: int) -> Floats | No
     """Coordinates along which no row's own class loses and some gain; None if there are none."""
     likelihood = LogisticLikelihood(basis, y, classes, firth=False)
     reached = likelihood.maximize(np.zeros((1, likelihood.size)))[0][0]
-    score, information = likelihood.score(reached), likelihood.information(reached)
+    _, (score,), (information,) = likelihood.evaluate(reached[None])
     if np.isfinite(information).all():
         curvatures, axes = np.linalg.eigh(information)
         step = axes @ (score @ axes / np.maximum(curvatures, 1e-300))

@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from handful.core.types import Booleans, Floats, Integers
+from handful.core.types import Floats, Integers
 from handful.families.regression.separation import recession_direction
-from handful.numerics.likelihood import Evaluation, Likelihood, firth_penalty
+from handful.numerics.firth import firth_penalty, firth_restarts
+from handful.numerics.likelihood import Evaluation, Likelihood, Maximum
 
 _FAR = 300.0
+_MAX_RESTARTS = 6  # more cost as much again, and seldom find a further branch
 
 
 def class_probabilities(x: Floats, parameters: Floats) -> Floats:
@@ -52,10 +54,6 @@ class OrdinalLikelihood(Likelihood):
         counts = np.zeros((len(first), y.max() + 1))
         np.add.at(counts, (rows.ravel(), y), 1)
         return cls(x[first], counts, firth)
-
-    @property
-    def penalized(self) -> bool:
-        return self.firth
 
     @property
     def scale(self) -> float:
@@ -101,22 +99,21 @@ class OrdinalLikelihood(Likelihood):
         score += (totals * pulls).reshape(count, -1) @ flat
         return Evaluation(loglik + penalty, score, information)
 
-    def maximize(
-        self, starts: Floats, directions: Floats | None = None, held: Booleans | None = None
-    ) -> tuple[Floats, Floats]:
-        """A start whose thresholds are out of order is first mended, keeping what is fixed."""
-        width, starts = self.x.shape[1], starts.copy()
-        if (crossed := (np.diff(starts[:, width:]) <= 0).any(axis=1)).any():
-            mended = starts.copy()
-            mended[:, width:] = self.start()[width:]
-            if directions is not None:
-                free = directions.copy()  # the thresholds move together
-                free[:, width:] = free[:, width:].mean(axis=1, keepdims=True)
-                lengths = np.maximum(np.vecdot(free, directions), 1e-300)
-                mended += free * (np.vecdot(starts - mended, directions) / lengths)[:, None]
-                crossed &= lengths > 1e-12 * np.vecdot(directions, directions)
-            starts[crossed] = mended[crossed]
-        return super().maximize(starts, directions, held)
+    def restarts(self, maximum: Maximum) -> Floats:
+        return firth_restarts(maximum, np.vstack(self.rows), self.counts.sum())[:_MAX_RESTARTS]
+
+    def mended(self, starts: Floats, directions: Floats) -> Floats:
+        """Thresholds that are out of order take the spacing of `start`, and move together."""
+        width = self.x.shape[1]
+        if not (crossed := (np.diff(starts[:, width:]) <= 0).any(axis=1)).any():
+            return starts
+        mended, free = starts.copy(), directions.copy()
+        mended[:, width:] = self.start()[width:]
+        free[:, width:] = free[:, width:].mean(axis=1, keepdims=True)
+        lengths = np.maximum(np.vecdot(free, directions), 1e-300)
+        mended += free * (np.vecdot(starts - mended, directions) / lengths)[:, None]
+        crossed &= lengths > 1e-12 * np.vecdot(directions, directions)
+        return np.where(crossed[:, None], mended, starts)
 
     def separating_direction(self) -> Floats | None:
         """The slopes' part of a direction along which no row's own class loses."""

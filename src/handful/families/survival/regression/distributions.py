@@ -79,7 +79,7 @@ class LifetimeLikelihood(Likelihood):
     sides: Integers
 
     @property
-    def penalized(self) -> bool:
+    def learns_curvature(self) -> bool:
         """The information omits terms that vanish at the maximum, and so is never indefinite."""
         return True
 
