@@ -45,8 +45,11 @@ class Likelihood:
     """The parameters that `solved` sets, such as a curve's plateaus."""
     tolerance, limit_tolerance = 1e-12, 1e-9
     """The fall in deviance still to come, in dispersions, at which a fit or a limit is done."""
-    resolution = 0.0
-    """All that rounding leaves of an exact fit's deviance."""
+
+    @property
+    def resolution(self) -> float:
+        """All that rounding leaves of an exact fit's deviance."""
+        return 0.0
 
     @property
     def learns_curvature(self) -> bool:

@@ -21,7 +21,8 @@ def design(seed):
 
 
 def on_a_grid(logs, y, sign, ceiling):
-    """The least sum of squares, and each parameter's range under the ceiling."""
+    """The least sum of squares, and under the ceiling, each parameter and the change from
+    the first dose to the fourth."""
     doses, slopes = np.unique(logs[np.isfinite(logs)]), np.geomspace(1e-3, 1e3, 60)[:, None]
     near = (doses[:, None] + np.linspace(-20, 20, 27) / slopes[..., None]).reshape(60, -1)
     middles = np.hstack([near, 0 * slopes + np.linspace(-3, doses[-1] + 3, 100)])
@@ -38,7 +39,9 @@ def on_a_grid(logs, y, sign, ceiling):
         found[name] = (y.mean() + rise * (at - mean) + np.array([-half, half]))[:, inside]
     found["ec50"] = np.exp(middles[inside].clip(-700, 700))
     found["slope"] = sign * (slopes + 0 * middles)[inside]
-    return squares.min(), found
+    half = np.array([-1, 1])[:, None, None] * np.sqrt(np.abs(ceiling - squares) / spread)
+    change = shares[..., logs == doses[3]][..., 0] - shares[..., 0]
+    return squares.min(), found, ((rise + half) * change)[:, inside]
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -47,12 +50,15 @@ def test_no_curve_that_fits_lies_outside_the_intervals(seed):
     model = hf.curve("y ~ x", data={"x": np.exp(logs), "y": y})
     least, df = model.details["residual_sum_of_squares"], len(y) - 4
     ceiling = least * (1 + stats.f.isf(0.05, 1, df) / df)
-    lowest, plausible = on_a_grid(logs, y, model.fit.layout.signs[0], ceiling)
+    lowest, plausible, changes = on_a_grid(logs, y, model.fit.layout.signs[0], ceiling)
     assert least <= lowest * (1 + 1e-5)
     for name, values in plausible.items():
         low, high = model.coefficients[name].interval
         assert (values >= low - 2e-3 * abs(low)).all()
         assert (values <= high + 2e-3 * abs(high)).all()
+    low, high = model.effect("x", between=[1, np.exp(np.unique(logs[logs >= 0])[3])]).interval
+    assert (np.abs(changes - (low + high) / 2) <= 0.51 * (high - low)).all()
+    assert high - low < 2 * np.ptp(y)
 
 
 @pytest.mark.parametrize("method", ["profile", "wald", "hc3"])

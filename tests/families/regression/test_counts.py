@@ -216,3 +216,14 @@ def test_a_bioassay_that_fails_the_test_of_heterogeneity_says_so():
     data = {"dose": [5.13, 10, 20.4, 30.2, 40.7, 50.1], "dead": [16, 18, 34, 47, 47, 48]}
     model = hf.fit("dead ~ log(dose)", data=data | {"n": [49, 48, 48, 49, 50, 48]}, trials="n")
     assert any("overdispersion" in note for note in model.notes)
+
+
+def test_firth_s_poisson_fit_is_the_highest_of_several_maxima():
+    x, y = np.array([1, 1, 2, 3, 4, 23]), np.array([2, 2, 1, 0, 0, 0])
+    slopes = np.linspace(-2, 0.5, 25_001)
+    rates = np.exp(slopes[:, None] * x)
+    shares = rates / rates.sum(axis=1, keepdims=True)
+    variances = shares @ x**2 - (shares @ x) ** 2
+    profile = y @ x * slopes - y.sum() * np.log(rates.sum(axis=1)) + np.log(variances) / 2
+    model = hf.fit("y ~ x", data={"x": x, "y": y}, model="poisson", method="firth")
+    assert model.coefficients["x"].estimate == approx(slopes[profile.argmax()], abs=1e-4)

@@ -130,3 +130,9 @@ def test_groups_show_their_observed_shares():
     data = {"grade": [1, 1, 2, 3, 1, 2, 3, 3], "arm": list("aaaabbbb")}
     ax = hf.fit("grade ~ arm", data=data, model="ordinal").plot()
     assert [bar.get_height() for bar in ax.patches] == [0.5, 0.25, 0.25, 0.25, 0.25, 0.5]
+
+
+def test_a_penalised_limit_follows_the_highest_branch_of_the_profile():
+    data = {"x": [0, 2, 2, 2, 3, 8], "y": [0, 0, 0, 0, 0, 1]}
+    ordinal, logistic = (hf.fit("y ~ x", data=data, model=m) for m in ("ordinal", "logistic"))
+    assert ordinal.coefficients["x"].interval == approx(logistic.coefficients["x"].interval)

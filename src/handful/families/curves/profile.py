@@ -58,12 +58,14 @@ class CurveProfile(Profile):
         return np.where(reached < far, reached, np.inf)[copies]
 
     def candidates(self, slope: Floats, root: float) -> list[Floats]:
-        return self._seeds_within(root)
-
-    def _seeds_within(self, root: float) -> list[Floats]:
-        ceiling = self.maximum.ceiling(root)
-        sets = map(self.squares.solved, self.squares.seeds(self.maximum, ceiling))
-        return [points[inside] for points, sums, _ in sets if (inside := sums <= ceiling).any()]
+        """Each seed, with each of its linear parameters in turn as high and as low as it can be."""
+        sets, axes = [], np.eye(len(slope))[self.squares.linear]
+        for seeds in self.squares.seeds(self.maximum, self.maximum.ceiling(root)):
+            points, room, inverse = self._within(seeds, root)
+            lengths = np.sqrt(room[:, None] / inverse.diagonal(axis1=1, axis2=2))
+            moves = (inverse * lengths[..., None] @ axes).swapaxes(0, 1)
+            sets.append(np.vstack([points, *(points + moves), *(points - moves)]))
+        return [points for points in sets if len(points)]
 
     def open_ends(self, directions: Floats, root: float) -> Booleans:
         """Which lower limits, and which upper ones, the data do not set: (2, directions)."""
@@ -78,12 +80,18 @@ class CurveProfile(Profile):
 
     def plausible(self, root: float) -> tuple[Floats, Floats, Floats] | None:
         """If the region has no end: its grid points, their room under the ceiling and (X'X)^-1."""
-        squares, mle, ceiling = self.squares, self.maximum.mle, self.maximum.ceiling(root)
+        squares, mle = self.squares, self.maximum.mle
         if squares.lacks_grid or not self.open_ends(np.eye(len(mle)), root).any():
             return None
-        points = np.vstack([mle, *self._seeds_within(root)])
-        points, sums, inverse = squares.solved(points[:: points.size // _MAX_PLAUSIBLE + 1])
-        return points, ceiling - sums, inverse
+        return self._within(
+            np.vstack([mle, *squares.seeds(self.maximum, self.maximum.ceiling(root))]), root
+        )
+
+    def _within(self, seeds: Floats, root: float) -> tuple[Floats, Floats, Floats]:
+        points, sums, inverse = self.squares.solved(seeds)
+        kept = np.flatnonzero((room := self.maximum.ceiling(root) - sums) >= 0)
+        kept = kept[:: len(kept) * seeds.shape[1] // _MAX_PLAUSIBLE + 1]
+        return points[kept], room[kept], inverse[kept]
 
     def _best_at(self, direction: Floats, place: float) -> tuple[Floats, float]:
         """From the fit and its starts, moving each parameter of the direction, and all at once."""

@@ -48,7 +48,7 @@ class LogisticLikelihood(Likelihood):
         scores, information = np.empty((count, size)), np.empty((count, size, size))
         by_row, inverse = np.zeros((2, self.classes, n)), np.zeros((size, size))
         each = zip(np.divide(points, self.scale, order="C"), scores, information, strict=True)
-        logliks = [evaluate(*data, beta, by_row, *filled, inverse) for beta, *filled in each]
+        logliks = [evaluate(*data, beta, by_row, score, own, inverse) for beta, score, own in each]
         return Evaluation(np.array(logliks), scores / self.scale, information / n)
 
     def maximize(

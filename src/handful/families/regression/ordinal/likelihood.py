@@ -100,7 +100,8 @@ class OrdinalLikelihood(Likelihood):
         return Evaluation(loglik + penalty, score, information)
 
     def restarts(self, maximum: Maximum) -> Floats:
-        return firth_restarts(maximum, np.vstack(self.rows), self.counts.sum())[:_MAX_RESTARTS]
+        rows = self.rows.reshape(-1, len(maximum.mle))
+        return firth_restarts(maximum, rows, self.counts.sum())[:_MAX_RESTARTS]
 
     def mended(self, starts: Floats, directions: Floats) -> Floats:
         """Thresholds that are out of order take the spacing of `start`, and move together."""
