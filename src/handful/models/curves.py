@@ -1,7 +1,6 @@
 """A model's points, curves and bands, in a facet for each level of a factor."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -71,13 +70,15 @@ def _traced(model: Model) -> Labels | None:
 
 def _in_order(slices: Slices) -> Slices:
     """The user's `order` is for the factor along the axis, or else for the series."""
-    role = "across" if slices.across.levels else "series"
-    if (factor := getattr(slices, role)) is None:
-        return slices
+    if slices.across.levels:
+        return replace(slices, across=_reordered(slices.across))
+    return replace(slices, series=slices.series and _reordered(slices.series))
+
+
+def _reordered(factor: SliceVariable) -> SliceVariable:
     at = groups.places_of(factor.levels)
     levels = tuple(factor.levels[level] for level in np.argsort(at))
-    moved: Any = {role: factor._replace(values=1.0 * at[factor.values.astype(int)], levels=levels)}
-    return replace(slices, **moved)
+    return factor._replace(values=1.0 * at[factor.values.astype(int)], levels=levels)
 
 
 def _shows_means(model: Model, slices: Slices) -> bool:

@@ -14,6 +14,7 @@ from handful.render.blocks import Block, Facts, Grid, Heading, Layout, Notes, Wo
 from handful.render.result.layout import (
     Fact,
     basis_facts,
+    computation_text,
     detail_facts,
     in_words,
     scheme_text,
@@ -174,7 +175,7 @@ def _by_row(label: str, tested: dict[str, Result], describe: Callable[[Result], 
 
 def _computation(result: Result) -> str:
     if result.computation != "exact":
-        return f"from {result.n_resamples:,} random draws (seed {result.seed})"
+        return computation_text(result, accuracy=False)
     total, interval = result.arrangements, result.resampling and result.resampling.interval_from
     counted = f"over all {numbers.count(total)} permutations" if total else "over all permutations"
     return f"{counted}; the interval from {interval}" if interval else counted

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.types import Floats
+from handful.core.types import Booleans, Floats
 from handful.data.expression import columns_in
 from handful.data.formula import Operation
 from handful.data.labels import Labels
@@ -34,7 +34,7 @@ class SliceVariable(NamedTuple):
     logged: bool = False
     """Whether the model takes only its logarithm, so that its axis should too."""
 
-    def steps(self, rows: Any, log: bool) -> tuple[Floats, list[Any]]:
+    def steps(self, rows: Booleans, log: bool) -> tuple[Floats, list[Any]]:
         """Places along the range of these rows, and the cells that stand for them."""
         values = self.values[rows]
         if self.levels:
@@ -106,7 +106,9 @@ class Slices:
             return f"Fit at typical values of {len(each)} other variables"
         return f"Fit at {', '.join(each)}" if each else ""
 
-    def curves(self, model: Model, rows: Any, at: dict[str, str], log: bool) -> list[SliceCurve]:
+    def curves(
+        self, model: Model, rows: Booleans, at: dict[str, str], log: bool
+    ) -> list[SliceCurve]:
         """One, or one for each of three or more classes. None if the model cannot predict there."""
         x, cells = self.across.steps(rows, log)
         new = {**self.held, **at, self.across.name: cells}

@@ -19,10 +19,10 @@ _UNBRACKETED = {
     "variance (Greenhouse-Geisser)": "variance with the Greenhouse-Geisser correction",
     "Odds ratio (conditional)": "Conditional odds ratio",
 }
-_WITHOUT_ARTICLE = re.compile(
-    r"\w+'s?\b|\w+ and \w+'s|least |REML |maximum-|logistic |k-means|hierarchical |\S* ?analysis of"
-    r"|Deming |Passing-|Bland-|(?!.*test).* regression\b"
-)
+_SURNAMES = ("Bayes", "Deming", "Wald")
+# The noun that a title is about comes last, before any comma or preposition.
+_HEAD_NOUN = re.compile(r"(\S+?)(?:,| (?:by|for|in|of|on|with|within) | \(|$)")
+_MASS_NOUNS = ("analysis", "clustering", "deviations", "limits", "regression", "REML", "squares")
 
 
 def value(number: float, digits: int = DIGITS) -> str:
@@ -184,8 +184,8 @@ def lowered(title: str) -> str:
     """For the middle of a sentence. People's names keep their capitals."""
     for bracketed, plain in _UNBRACKETED.items():
         title = title.replace(bracketed, plain)
-    common = re.match(r"(?!Bayes|Deming|Wald)[A-Z][a-z]+(-[a-z]+)?(?=[ ,]|$)", title)
-    return title[0].lower() + title[1:] if common else title
+    common = re.match(r"[A-Z][a-z]+(-[a-z]+)?(?=[ ,]|$)", title)
+    return title[0].lower() + title[1:] if common and common[0] not in _SURNAMES else title
 
 
 def first_few(items: Iterable[str], total: int) -> str:
@@ -202,8 +202,11 @@ def capitalised(text: str) -> str:
 
 
 def the(title: str) -> str:
+    """With its article, unless it begins with an owner, or is about a mass noun."""
     title = lowered(title)
-    return title if _WITHOUT_ARTICLE.match(title) else f"the {title}"
+    owned, head = re.match(r"(\w+ and )?\w+'s?\b", title), _HEAD_NOUN.search(title)
+    bare = owned or (head and head[1] in _MASS_NOUNS)
+    return title if bare else f"the {title}"
 
 
 def level_name(factor: str | None, label: str) -> str:

@@ -55,13 +55,14 @@ def image_of(
     """
     from matplotlib import rc_context
 
+    from handful.render.drawing.canvas import figure_of
     from handful.render.drawing.page import draw
 
     check_choice("kind", kind, KINDS)
     options = options or FigureOptions()
     asked = results if options.panel else results[:1]
     ax, caption = draw([panel for result in asked for panel in result.panels()], options)
-    figure: Any = ax.figure
+    figure = figure_of(ax)
     tiff, image = kind not in _METADATA, BytesIO()
     form, dots = ("png", _TIFF_DOTS_PER_INCH) if tiff else (kind, _DOTS_PER_INCH)
     with _SAVING, rc_context(_EDITABLE_TEXT), warnings.catch_warnings(record=True) as caught:

@@ -4,13 +4,13 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from handful.render.blocks import Block, Facts, Grid, Heading, Notes, Preformatted, is_empty
+from handful.render.blocks import Block, Facts, Grid, Heading, Notes, Preformatted
 
 WIDTH = 88
 
 
 def as_text(blocks: Sequence[Block]) -> str:
-    return "\n\n".join("\n".join(_lines(block)) for block in blocks if not is_empty(block))
+    return "\n\n".join("\n".join(_lines(block)) for block in blocks)
 
 
 def printable(text: str) -> str:
@@ -42,8 +42,6 @@ def _lines(block: Block) -> list[str]:
 def _wrap(text: str, opening: str = "", margin: int = 0) -> list[str]:
     room = max(WIDTH - margin, 40)
     lines = textwrap.wrap(printable(text), room, break_long_words=False, break_on_hyphens=False)
-    if opening and not lines:
-        return [opening.rstrip()]
     return [(" " * margin if place else opening) + line for place, line in enumerate(lines)]
 
 

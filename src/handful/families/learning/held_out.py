@@ -37,6 +37,7 @@ class HeldOutScore(NamedTuple):
     """The `record` of a model's `Result`."""
 
     model_title: str
+    response: str
     baseline: float
     rows: int
     correct: int | None = None
@@ -144,7 +145,9 @@ class CrossValidation:
             estimate=correct / data.n,
             interval=interval,
             details={"correct": correct, "baseline": baseline},
-            record=HeldOutScore(self.model.title, baseline, data.n, correct),
+            record=HeldOutScore(
+                self.model.title, self.data.frame.response.name, baseline, data.n, correct
+            ),
             tables={"Confusion matrix": _confusion(codes, self.predictions, data.levels)},
         )
 
@@ -163,7 +166,7 @@ class CrossValidation:
             estimate=math.sqrt(press / n),
             interval=validation.rmse_interval(self.unit_losses, rank, level) if level else None,
             details={"press": press, "baseline": baseline},
-            record=HeldOutScore(self.model.title, baseline, n),
+            record=HeldOutScore(self.model.title, self.data.frame.response.name, baseline, n),
             effect_sizes={"r_squared": 1 - press / total},
         )
 

@@ -38,9 +38,8 @@ def _computed(audit: Audit) -> str:
         return "exactly, over every outcome"
     how_many = numbers.extent(result.n_resamples or 0 for result in simulated)
     error = max(
-        getattr(result.score, name) or 0.0
-        for result in simulated
-        for name in ("coverage_error", "false_positive_error")
+        max(row.score.coverage_error or 0.0, row.score.false_positive_error or 0.0)
+        for row in simulated
     )
     partly = "exactly, or " if len(simulated) < len(audit) else ""
     return (

@@ -6,19 +6,19 @@ from handful.render import apa, procedure
 
 def sentence(audit: Audit) -> str:
     own = _own(audit)
+    covered = [(row.score.coverage, row.population) for row in own]
+    rejected = [(row.score.false_positive_rate, row.population) for row in own]
     rates = (
-        _range(own, "coverage", "coverage", 1 - audit.alpha, worst=0),
-        _range(own, "false_positive_rate", "a false-positive rate", audit.alpha, worst=-1),
+        _range(covered, "coverage", 1 - audit.alpha, worst=0),
+        _range(rejected, "a false-positive rate", audit.alpha, worst=-1),
     )
     size = apa.bracket(apa.size(own[0].n))
     found = ", and ".join(filter(None, rates)) or "no answer"
     return f"On data of this design{size}, {apa.the(own[0].method_title)} had {found}."
 
 
-def _range(rows: list[Audited], key: str, name: str, nominal: float, worst: int) -> str:
-    rates = sorted(
-        (getattr(r.score, key), r.population) for r in rows if getattr(r.score, key) is not None
-    )
+def _range(found: list[tuple[float | None, str]], name: str, nominal: float, worst: int) -> str:
+    rates = sorted((rate, population) for rate, population in found if rate is not None)
     if not rates:
         return ""
     ends = " to ".join(dict.fromkeys(apa.percent(rate) for rate, _ in (rates[0], rates[-1])))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -126,8 +126,7 @@ def _estimates(name: str, shown: dict[str, Result], located: list[Result]) -> Pa
     quantity = (first.quantity if shared else None) or "Estimate"
     if len({r.direction for r in located}) == 1 and first.direction not in ("", *shown):
         quantity += f" ({first.direction})"
-    level = words.interval_name(first.confidence_level)
-    bars = f", with bars for each {level}" if any(r.interval for r in located) else ""
+    bars = bars_text(next((r.confidence_level for r in located if r.interval), None))
     return forest_panel(
         name,
         [Row(label, r.estimate, r.interval, remark=_tested(r)) for label, r in shown.items()],
@@ -189,7 +188,9 @@ def _align(ax: Axes, side: Axes, origin: float, reach: list[float | None], log: 
     ax.callbacks.connect("ylim_changed", follow)
 
 
-def _set_scale(ax: Axes, along: Any, values: Sequence[float | None], log: bool) -> None:
+def _set_scale(
+    ax: Axes, along: Literal["x", "y"], values: Sequence[float | None], log: bool
+) -> None:
     ends = marks.limits(values, log)
     if any(value is not None and not marks.can_show(value, log) for value in values):
         narrow = log and ends[1] < 1.001 * ends[0]

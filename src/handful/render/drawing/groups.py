@@ -35,7 +35,12 @@ def places_of(names: Sequence[str], first: int | None = None) -> Integers:
     """Each group's column: as the user's `order` says, or else with the control, `first`, first."""
     wanted = asked("order").order or ()
     leading = [level_position(tuple(names), name, "order") for name in wanted]
-    order = dict.fromkeys([*leading, *([] if first is None else [first]), *range(len(names))])
+    return places_after([*leading, first], len(names))
+
+
+def places_after(leading: Sequence[int | None], count: int) -> Integers:
+    """Each group's column, when these come first."""
+    order = dict.fromkeys(group for group in (*leading, *range(count)) if group is not None)
     return np.argsort(list(order))
 
 

@@ -51,8 +51,8 @@ def draw(
     scale = _PRINT_TYPE if wanted else 1.0
     height *= float(np.clip(wanted[0] / scale / width, 1, _MAX_STRETCH)) if wanted else 1
     size = [side / scale for side in wanted] + [width, height][len(wanted) :]
-    places = _new_axes(rows, _new_figure((size[0], size[1]), for_pyplot))
-    figure = figure_of(places[0])
+    figure = _new_figure((size[0], size[1]), for_pyplot)
+    places = _new_axes(figure, rows, width)
     drawn = [
         _fill(place, panel, options if place is places[0] else _for_later(options))
         for panel, place in zip(panels, places, strict=True)
@@ -109,7 +109,7 @@ def _fill(ax: Axes, panel: Panel, options: FigureOptions) -> Progress:
     try:
         ax.spines[["top", "right"]].set_visible(False)
         panel.draw(ax)
-        restyle([ax, *(new for new in ax.figure.axes if new not in before)], progress)
+        _restyle([ax, *(new for new in ax.figure.axes if new not in before)], progress)
     finally:
         DRAWING.reset(token)
     return progress
@@ -226,9 +226,8 @@ def _new_figure(size: tuple[float, float], for_pyplot: bool) -> Figure:
     return FigureCanvasAgg(Figure(size, layout=layout)).figure
 
 
-def _new_axes(rows: list[list[Panel]], figure: Figure) -> list[Axes]:
+def _new_axes(figure: Figure, rows: list[list[Panel]], width: float) -> list[Axes]:
     heights = [max(panel.height for panel in row) for row in rows]
-    width = max(sum(panel.width for panel in row) for row in rows)
     page = figure.add_gridspec(len(rows), 1, height_ratios=heights)
     axes: list[Axes] = []
     for place, row in enumerate(rows):
@@ -240,7 +239,7 @@ def _new_axes(rows: list[list[Panel]], figure: Figure) -> list[Axes]:
     return axes
 
 
-def restyle(axes: Sequence[Axes], progress: Progress) -> None:
+def _restyle(axes: Sequence[Axes], progress: Progress) -> None:
     """`axes` are those of one panel, the main one first."""
     options, main = progress.options, axes[0]
     facets = axes if progress.faceted else axes[:1]

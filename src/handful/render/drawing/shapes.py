@@ -24,16 +24,3 @@ def normal_quantiles(ax: Axes, samples: Sequence[Floats], name: str) -> None:
     ax.locator_params(axis="x", nbins=5)
     words.label(ax, "Normal quantile", name)
     words.caption(f"Normal quantile plot (n = {crowd:,}): normal data would follow the line")
-
-
-def against_prediction(ax: Axes, predicted: Floats, observed: Floats, name: str) -> None:
-    """Points on the dashed line were predicted perfectly."""
-    ends = marks.limits([predicted.min(), predicted.max(), observed.min(), observed.max()])
-    ax.plot(ends, ends, **marks.GUIDE)
-    marks.scatter(ax, predicted, observed)
-    ax.set(xlim=ends, ylim=ends)
-    ax.locator_params(nbins=5)
-    words.caption(
-        f"Points are cases (n = {len(observed):,}); the dashed line is perfect prediction"
-    )
-    words.label(ax, f"Predicted {name}", f"Observed {name}")

@@ -10,7 +10,6 @@ from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
 from matplotlib.typing import ColorType
 
-from handful.core.design import Columns
 from handful.core.types import Floats, Integers
 from handful.render.drawing import marks, words
 from handful.render.drawing.canvas import inches
@@ -69,15 +68,6 @@ def shades(count: int) -> Sequence[ColorType]:
     if count <= 2:
         return [marks.BLUE, "#D9D9D9"][:count]
     return [colormaps["cividis"](share) for share in np.linspace(0, 0.95, count)]
-
-
-def confusion(ax: Axes, table: Columns, response: str) -> None:
-    """`table` has the actual classes first, then a column for each predicted one."""
-    levels, *columns = table.values()
-    counts: Integers = np.transpose(columns)
-    heat_map(ax, counts, levels)
-    words.caption(f"Cells count cases (n = {counts.sum():,}) by actual and predicted class")
-    words.label(ax, f"Predicted {response}", f"Actual {response}")
 
 
 def heat_map(ax: Axes, counts: Integers, levels: Sequence[str]) -> None:

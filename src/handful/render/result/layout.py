@@ -158,19 +158,19 @@ def statistic_text(result: Result) -> str:
     return Shown(f"{name} = {numbers.number(result.statistic)}", result.statistic)
 
 
-def computation_text(result: Result) -> str:
+def computation_text(result: Result, accuracy: bool = True) -> str:
     if result.computation == "exact":
         total = result.arrangements
         return f"exactly, over all {numbers.count(total)} permutations" if total else "exactly"
     if result.computation == "bounded":
         bounds = result.pvalue_bounds
-        between = f"; the exact p is {numbers.enclosure(*bounds)}" if bounds else ""
+        between = f"; the exact p is {numbers.enclosure(*bounds)}" if bounds and accuracy else ""
         return f"bounded, not exact: counted on rounded values{between}"
     if result.computation == "formula" or result.n_resamples is None:
         return ""
     error = result.simulation_error
-    accuracy = f"; p has a simulation error of {numbers.number(error, 2)}" if error else ""
-    return f"from {result.n_resamples:,} random draws (seed {result.seed}){accuracy}"
+    off = f"; p has a simulation error of {numbers.number(error, 2)}" if error and accuracy else ""
+    return f"from {result.n_resamples:,} random draws (seed {result.seed}){off}"
 
 
 def in_words(name: str) -> str:

@@ -19,7 +19,7 @@ def layout(found: Correlations) -> Layout:
         f"{len(found.discoveries):,} of {len(found):,} pairs, "
         f"at {numbers.percent(found.options.alpha)} {how}{null_text(first)}"
     )
-    computed = "; ".join(dict.fromkeys(computation_text(r).split(";")[0] for r in found.answered))
+    computed = "; ".join(dict.fromkeys(computation_text(r, accuracy=False) for r in found.answered))
     return [
         Heading(f"{found.title}: {first.method_title}"),
         Facts([("Discoveries", passing)]),

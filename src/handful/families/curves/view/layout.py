@@ -1,6 +1,7 @@
 """A curve: the comparisons between groups, its parameters, and how well it fits."""
 
 from handful.core.results import Results
+from handful.families.curves.fit import CurveFit, PooledFit
 from handful.families.curves.inference import is_open
 from handful.families.curves.result import CurveModel
 from handful.models.layout import follow_up_blocks, test_text
@@ -22,17 +23,13 @@ def layout(model: CurveModel) -> Layout:
         and not is_open(opinion.result)
     }
     weights = model.frame.extra.get("weights")
-    sd = model.details.get("residual_sd")
     facts = [
         ("Curve", model.equation if model.model != "equation" else ""),
         ("Fixed", ", ".join(f"{name} = {value:g}" for name, value in model.fixed.items())),
         ("Weights", weights.name if weights else ""),
         *((test.title, test_text(test)) for test in model.tests),
         ("R-squared", numbers.number(model.r_squared)),
-        (
-            "Residual SD",
-            f"{numbers.number(sd)} on {model.details['residual_df']:,} df" if sd else "",
-        ),
+        ("Residual SD", _residual_sd(model.fit)),
         ("Experiments", f"{model.n:,} ({unit.name})" if unit else ""),
         ("Rows", numbers.count(model.frame.n)),
         ("Assumes", model.assumes),
@@ -46,6 +43,12 @@ def layout(model: CurveModel) -> Layout:
         Notes([*model.notes, *opinions.notes(second)]),
         *follow_up_blocks(model),
     ]
+
+
+def _residual_sd(fit: CurveFit) -> str:
+    if not isinstance(fit, PooledFit) or not fit.maximum.dispersion:
+        return ""
+    return f"{numbers.number(fit.maximum.dispersion**0.5)} on {int(fit.squares.df):,} df"
 
 
 def _grid(rows: Results, name: str) -> Grid:

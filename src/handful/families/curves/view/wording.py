@@ -2,7 +2,6 @@
 
 import math
 
-from handful.core.result import Result
 from handful.data.labels import grouped
 from handful.families.curves.inference import is_open
 from handful.families.curves.result import CurveModel
@@ -18,14 +17,15 @@ def sentence(model: CurveModel) -> str:
     names = list(model.leading)
     if not len(model.comparisons):
         names += [name for name in model.coefficients if name not in names]
-    found = apa.first_few((_told(name, model.coefficients[name]) for name in names), len(names))
+    found = apa.first_few((_told(model, name) for name in names), len(names))
     tests = "".join(f"; {apa.lowered(test.title)}, {apa.test(test)}" for test in model.tests)
     return f"In the {shape.title} {model.formula}{apa.bracket(size)}, {found}{tests}."
 
 
-def _told(name: str, row: Result) -> str:
-    before, _, after = name.partition(": ")
-    if before.endswith((" ratio", " difference")) and after:
+def _told(model: CurveModel, name: str) -> str:
+    row = model.coefficients[name]
+    if name in model.comparisons:
+        before, _, after = name.partition(": ")
         parameter, _, word = before.rpartition(" ")
         subject = f"the {_SPOKEN.get(parameter, parameter)} {word} ({after})"
     else:

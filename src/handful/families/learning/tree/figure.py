@@ -5,9 +5,11 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from handful.families.learning.tree.layout import loss_name
 from handful.families.learning.tree.result import Rule, TreeModel
+from handful.families.learning.validation.figure import draw_predictions
 from handful.render import numbers
-from handful.render.drawing import marks, shapes, tiles, words
+from handful.render.drawing import marks, words
 from handful.render.drawing.canvas import Panel, inches
 
 _MAX_LEAVES = 9
@@ -88,8 +90,7 @@ def _importance(ax: Axes, model: TreeModel) -> None:
     ax.barh(range(len(names)), rises, 0.6, color=marks.BLUE, gid="bar")
     ax.locator_params(axis="x", nbins=5)
     words.name_rows(ax, names)
-    loss = "share of errors" if model.held_out.measure == "accuracy" else "mean squared error"
-    words.label(ax, f"Rise in {loss} when permuted", "Predictor")
+    words.label(ax, f"Rise in {loss_name(model)} when permuted", "Predictor")
     words.caption(
         f"Bars show permutation importance in the forest for {model.formula} (n = {model.n:,})"
     )
@@ -98,9 +99,6 @@ def _importance(ax: Axes, model: TreeModel) -> None:
 
 
 def _predictions(ax: Axes, model: TreeModel) -> None:
-    response = model.frame.response
     words.caption("Predictions are for held-out cases", words.answer(model.held_out))
-    if model.fitted is None or response.levels:
-        tiles.confusion(ax, model.held_out.tables["Confusion matrix"], response.name)
-    else:
-        shapes.against_prediction(ax, model.fitted, response.values, response.name)
+    predicted = () if model.fitted is None else model.fitted
+    draw_predictions(ax, model.held_out, predicted, model.frame.response.values)

@@ -49,10 +49,13 @@ def _line(rule: Rule, outcome: str) -> str:
     return "    " * (rule.depth - 1) + rule.condition + (f": {outcome}" if rule.leaf else "")
 
 
+def loss_name(model: TreeModel) -> str:
+    return "share of errors" if model.held_out.measure == "accuracy" else "mean squared error"
+
+
 def _importance(model: TreeModel) -> list[Block]:
     names = list(model.importance)[: row_limit(_MAX_PREDICTORS)]
-    loss = "share of errors" if model.held_out.measure == "accuracy" else "mean squared error"
-    caption = f"Importance: the rise in a tree's {loss} when a predictor is permuted"
+    caption = f"Importance: the rise in a tree's {loss_name(model)} when a predictor is permuted"
     rises = [model.importance[name] for name in names]
     grid = grid_of({"predictor": names, "importance": rises}, caption)
     return [grid, more_rows(len(model.importance) - len(names))]

@@ -4,10 +4,13 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
+from handful.core.result import Result
+from handful.families.learning.held_out import score_of
 from handful.families.learning.validation.layout import baseline_guess
 from handful.families.learning.validation.result import Validation
-from handful.render.drawing import forest, shapes, tiles, words
+from handful.render.drawing import forest, marks, tiles, words
 from handful.render.drawing.canvas import Panel
 
 
@@ -30,12 +33,26 @@ def _scores(validation: Validation) -> Panel:
 
 
 def _predictions(ax: Axes, validation: Validation) -> None:
-    classes = validation.at(0).measure == "accuracy"
-    best = (max if classes else min)(validation, key=lambda name: validation[name].estimate or 0.0)
-    response = validation.title.partition("~")[0].strip()
+    choose = max if validation.at(0).measure == "accuracy" else min
+    best = choose(validation, key=lambda name: validation[name].estimate or 0.0)
     words.caption(f"Predictions of the model {best}, for held-out cases")
-    if classes:
-        tiles.confusion(ax, validation[best].tables["Confusion matrix"], response)
-    else:
-        predicted, observed = np.array(validation.predictions[best]), np.array(validation.observed)
-        shapes.against_prediction(ax, predicted, observed, response)
+    draw_predictions(ax, validation[best], validation.predictions[best], validation.observed)
+
+
+def draw_predictions(ax: Axes, score: Result, predicted: ArrayLike, observed: ArrayLike) -> None:
+    """The confusion matrix, or numbers beside the line of perfect prediction."""
+    response, size = score_of(score).response, words.size_text(score_of(score).rows)
+    if score.measure == "accuracy":
+        [(levels, *columns)] = (table.values() for table in score.tables.values())
+        tiles.heat_map(ax, np.transpose(columns), levels)
+        words.caption(f"Cells count cases ({size}) by actual and predicted class")
+        words.label(ax, f"Predicted {response}", f"Actual {response}")
+        return
+    x, y = np.asarray(predicted), np.asarray(observed)
+    ends = marks.limits([x.min(), x.max(), y.min(), y.max()])
+    ax.plot(ends, ends, **marks.GUIDE)
+    marks.scatter(ax, x, y)
+    ax.set(xlim=ends, ylim=ends)
+    ax.locator_params(nbins=5)
+    words.caption(f"Points are cases ({size}); the dashed line is perfect prediction")
+    words.label(ax, f"Predicted {response}", f"Observed {response}")

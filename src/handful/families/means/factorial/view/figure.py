@@ -12,7 +12,7 @@ from handful.core.question import design_of
 from handful.core.result import Result
 from handful.core.results import Results
 from handful.core.types import Floats, Integers
-from handful.data.labels import level_position
+from handful.data.labels import find_level
 from handful.data.measuring.naming import shared_name
 from handful.families.means.factorial.design import Factorial, comparisons_of, strata_of
 from handful.families.means.factorial.methods import UNREPLICATED
@@ -51,19 +51,12 @@ def _roles(design: Factorial) -> tuple[list[int], list[int]]:
 
 def _ranks(design: Factorial) -> list[Integers]:
     """Each level's place in its factor. The user's `order` may name levels of any of them."""
-    wanted, ranks = list(asked("order").order or ()), []
+    wanted, ranks = asked("order").order or (), []
     for at, factor in enumerate(design.layout.factors):
-        first = []
-        for name in list(wanted):
-            try:
-                first.append(level_position(factor.levels, name, "order"))
-                wanted.remove(name)
-            except HandfulError:
-                continue
-        control = [design.control] if at == design.compared and design.control is not None else []
-        ranks.append(
-            np.argsort(list(dict.fromkeys([*first, *control, *range(len(factor.levels))])))
-        )
+        found = [find_level(factor.levels, name) for name in wanted]
+        wanted = [name for name, level in zip(wanted, found, strict=True) if level is None]
+        control = design.control if at == design.compared else None
+        ranks.append(groups.places_after([*found, control], len(factor.levels)))
     if wanted:
         raise HandfulError(f'`order` is "{wanted[0]}", which is no level of these factors.')
     return ranks
