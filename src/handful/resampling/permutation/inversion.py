@@ -162,6 +162,7 @@ def bracket(
 
 
 def _middle(low: float, high: float, near: float, error: float) -> float:
-    """Halve a narrow bracket. In a wide one, stay close to the last probe."""
+    """Halve a narrow bracket. In a wide one, stay close to the last probe, if that is near it."""
     radius = max(error, math.sqrt(error * (high - low)) / 4)
-    return min(max((low + high) / 2, near - radius), near + radius)
+    closer = min(max((low + high) / 2, near - radius), near + radius)
+    return closer if low < closer < high else (low + high) / 2

@@ -201,10 +201,13 @@ def _find_crossing(
 
     last = crossings.middle(inward) if sides == 2 else size - 1
     guess = round(size / 2 + float(special.ndtri(side.options.alpha / sides)) * crossings.spread)
-    guess, step = guess if 0 <= guess < last else (last - 1) // 2, int(crossings.spread / 50) or 1
-    position = (
-        first_passing(lambda at: at == last or best_at(at) > limit, guess, 0, last, step) or 0
-    )
+    if not 0 <= guess < last:
+        guess = (last - 1) // 2
+
+    def is_kept(position: int) -> bool:
+        return position == last or best_at(position) > limit
+
+    position = first_passing(is_kept, guess, 0, last, int(crossings.spread / 50) or 1) or 0
     # With ties the null distribution changes at each crossing, so p can rise again further out.
     end, misses = crossing(position), 0
     while thorough and misses < _LOOK_BEYOND:
