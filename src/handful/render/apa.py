@@ -149,6 +149,12 @@ def test(result: Result, exact: bool = True) -> str:
     return joined(statistic(result), ("exact " if exact else "") + pvalue(result.pvalue))
 
 
+def term_test(term: Result) -> str:
+    """As an analysis of variance reports it: the test, and the share that the term explains."""
+    share = term.effect_sizes.get("partial_eta_squared")
+    return joined(test(term), "" if share is None else f"partial {bounded('eta_squared', share)}")
+
+
 def hypothesis(result: Result, usual_null: float | None = None) -> str:
     """The sides of the test, and its null unless that goes without saying."""
     if result.pvalue is None or result.alternative is None:

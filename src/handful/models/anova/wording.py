@@ -1,6 +1,5 @@
 """An `Anova`: the test of each term."""
 
-from handful.core.result import Result
 from handful.models.model import Anova
 from handful.render import apa
 from handful.render.results import wording as results
@@ -16,16 +15,10 @@ def sentence(table: Anova) -> str:
     if not len(table):
         return "The model has no terms to test."
     first = table.at(0)
-    each = (f"{name}, {term_figures(term) or 'no test'}" for name, term in table.items())
+    each = (f"{name}, {apa.term_test(term) or 'no test'}" for name, term in table.items())
     how = apa.bracket(apa.size(first.n), apa.lowered(first.method_title))
     listed = apa.first_few(each, len(table))
     return f"Type {'I' * table.order} tests of the model's terms{how} gave: {listed}."
-
-
-def term_figures(term: Result) -> str:
-    share = term.effect_sizes.get("partial_eta_squared")
-    size = "" if share is None else f"partial {apa.bounded('eta_squared', share)}"
-    return apa.joined(apa.test(term), size)
 
 
 def methods(table: Anova) -> str:

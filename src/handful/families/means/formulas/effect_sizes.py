@@ -2,17 +2,23 @@
 
 import math
 from bisect import bisect_right
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from handful.core.options import Options
-from handful.core.result import Interval
+from handful.core.result import Interval, QuantityName
 from handful.core.types import Floats
 from handful.data.designs import Groups, Pairs, Summaries
 from handful.families.means.samples.samples import single_moments, two_moments
 from handful.numerics.means import pooled_variance
 from handful.numerics.power import noncentrality_at
+
+_by_ranks = partial(QuantityName, estimator="Hodges-Lehmann", effect_size="superiority")
+MEDIAN_SHIFT = _by_ranks("Median shift")
+PSEUDOMEDIAN = _by_ranks("Pseudomedian")
+PSEUDOMEDIAN_DIFFERENCE = _by_ranks("Pseudomedian difference")
 
 _THRESHOLDS = (0.01, 0.2, 0.5, 0.8, 1.2, 2.0)
 _WORDS = ("negligible", "very small", "small", "medium", "large", "very large", "huge")

@@ -9,6 +9,7 @@ from handful.core.options import Options
 from handful.core.result import Finding
 from handful.data.designs import Blocks
 from handful.families.means.assumptions import NORMALITY, SPHERICITY
+from handful.families.means.formulas.effect_sizes import MEDIAN_SHIFT
 from handful.families.means.groups import analyses, group_means
 from handful.families.means.groups.blocked import as_pairs, block_notes
 from handful.families.means.groups.lifted import for_blocks, for_several
@@ -19,7 +20,6 @@ from handful.families.means.groups.several_groups import (
     with_ratios,
 )
 from handful.families.means.permutation.ranks import rank_test
-from handful.families.means.quantities import MEDIAN_SHIFT
 from handful.resampling.permutation.shift import mean_test
 
 _TWO, _SEVERAL = "two groups in blocks", "several groups in blocks"

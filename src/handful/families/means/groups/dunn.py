@@ -12,9 +12,9 @@ from handful.core.types import Floats
 from handful.data.designs import Groups
 from handful.exact.groups.block_ranks import rank_scores
 from handful.exact.groups.layout import whitening
+from handful.families.means.formulas.effect_sizes import MEDIAN_SHIFT
 from handful.families.means.groups.blocked import laid_out
 from handful.families.means.groups.pairwise import chosen_rule, sides, under_null, with_noted_pairs
-from handful.families.means.quantities import MEDIAN_SHIFT
 from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import UNADJUSTED, Adjustment, adjusted
 from handful.numerics.inference import t_pvalue

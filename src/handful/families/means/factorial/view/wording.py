@@ -10,7 +10,6 @@ from handful.data.labels import Labels
 from handful.families.means.factorial.design import Factorial, comparisons_of
 from handful.families.means.factorial.methods import CROSSOVER, UNREPLICATED
 from handful.families.means.view.sentences import pairs_text
-from handful.models.anova.wording import term_figures
 from handful.render import apa, claims, procedure
 from handful.render.prose import cite
 from handful.render.result import wording as generic
@@ -70,7 +69,7 @@ def _terms(terms: Results, design: Factorial) -> str:
         on = "" if said else f" on {design.outcome}"
         subject = f"the {crossed} interaction" if factors[1:] else f"the effect of {crossed}{on}"
         verdict = "significant" if claims.significant(term) else "not significant"
-        figures = apa.joined(apa.estimate_of(term), term_figures(term))
+        figures = apa.joined(apa.estimate_of(term), apa.term_test(term))
         said.append(f"{subject} was {verdict}, {figures}")
     return apa.series(said, "; ")
 
