@@ -2,17 +2,20 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.method import Inference, as_finding
+from handful.core.method import Counterpart, Inference, as_finding
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Booleans, Floats
 from handful.data.modelling.matrix import Term
-from handful.models.fit import Contrasts, Fit
+from handful.models.design import Estimator
+from handful.models.fit import Contrasts
 from handful.models.inference import JointTest, Smooth, WaldInference, confounded
+from handful.models.kinds import Infer, ModelMethod
 from handful.numerics.inference import critical_value, one_sided, t_pvalue, tail_share
 from handful.numerics.likelihood import Maximum
 from handful.numerics.profile import Profile
@@ -21,19 +24,11 @@ from handful.numerics.profile_function import FunctionProfile
 _MAX_PROFILE_STEPS = 3e9
 
 
-def by_profile(fit: Fit, options: Options) -> "LikelihoodInference":
-    return LikelihoodInference(fit, wald=False)
-
-
-def by_wald(fit: Fit, options: Options) -> "LikelihoodInference":
-    return LikelihoodInference(fit, wald=True)
-
-
 @dataclass(frozen=True, eq=False)
 class LikelihoodInference(WaldInference):
     """Standard errors and bands are Wald's either way."""
 
-    wald: bool
+    wald: bool = False
 
     @property
     def maximum(self) -> Maximum:
@@ -130,3 +125,46 @@ class LikelihoodInference(WaldInference):
             return as_finding(found, "chi-squared", standard_error=error)
         # Only the signed root gives a one-sided p-value.
         return as_finding(found, "z" if self.df is None else "t", standard_error=error)
+
+
+def likelihood_methods(
+    model: str,
+    penalized: Estimator,
+    plain: Estimator,
+    *,
+    assumes: str,
+    ml_needs: str = "",
+    sources: tuple[str, ...],
+    firth_sources: tuple[str, ...],
+    infer: Infer = LikelihoodInference,
+) -> tuple[ModelMethod, ModelMethod, ModelMethod]:
+    """The methods "firth", "ml" and "wald", for a `model` such as "logistic regression"."""
+    firth = ModelMethod(
+        "firth",
+        infer,
+        estimator=penalized,
+        title=f"Firth's {model} with profile likelihood",
+        assumes=assumes,
+        sources=firth_sources,
+        counterpart=Counterpart("wald", "a large sample"),
+    )
+    ml = ModelMethod(
+        "ml",
+        infer,
+        estimator=plain,
+        title=f"Maximum-likelihood {model} with profile likelihood",
+        assumes=assumes + (ml_needs and f", with {ml_needs} for every coefficient"),
+        sources=sources,
+        counterpart=Counterpart("firth", "a large sample"),
+        aliases=("profile",),
+    )
+    wald = ModelMethod(
+        "wald",
+        partial(infer, wald=True),
+        estimator=plain,
+        title=f"Maximum-likelihood {model} with Wald errors",
+        assumes=f"{assumes}, in a large sample",
+        sources=(*sources, "Wald 1943"),
+        counterpart=ml.counterpart,
+    )
+    return firth, ml, wald

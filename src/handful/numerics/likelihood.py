@@ -69,6 +69,9 @@ class Likelihood:
     def evaluate(self, points: Floats) -> Evaluation:
         raise NotImplementedError
 
+    def start(self) -> Floats:
+        raise NotImplementedError
+
     def solved(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """With the `linear` parameters at their best: the points, deviances and those parameters'
         inverse information."""
@@ -173,9 +176,9 @@ class Maximum:
         return self.likelihood.restarts(self)
 
 
-def find_maximum(likelihood: Likelihood, start: Floats) -> Maximum | None:
+def find_maximum(likelihood: Likelihood) -> Maximum | None:
     """None if the likelihood only levels off, as it does when classes are separated."""
-    (mle,), (deviance,) = likelihood.maximize(start[None])
+    (mle,), (deviance,) = likelihood.maximize(likelihood.start()[None])
     if deviance == np.inf:
         return None
     first = Maximum(likelihood, mle, float(deviance))

@@ -14,9 +14,13 @@ from handful.core.verb import Verb
 from handful.data.choosing.by_level import ByLevel
 from handful.data.choosing.options import with_data_options
 from handful.data.table import Data, as_table
-from handful.families.curves.experiments import by_experiments, experiments_of, fit_experiments
+from handful.families.curves.experiments import (
+    ExperimentsInference,
+    experiments_of,
+    fit_experiments,
+)
 from handful.families.curves.fit import CurveOptions, fit_pooled
-from handful.families.curves.inference import by_profile, by_sandwich, by_wald
+from handful.families.curves.inference import PooledInference, SandwichInference
 from handful.families.curves.reading import curve_frame, sides_of, specification_of
 from handful.families.curves.result import CurveModel, completed
 from handful.models.asking import ask_model
@@ -44,7 +48,7 @@ POOLED = ModelKind(
     methods=(
         _method(
             "profile",
-            by_profile,
+            PooledInference,
             title="Nonlinear least squares, with profile intervals",
             assumes=f"{_ERRORS} of equal variance",
             sources=("Bates & Watts 1988",),
@@ -52,7 +56,7 @@ POOLED = ModelKind(
         ),
         _method(
             "wald",
-            by_wald,
+            partial(PooledInference, wald=True),
             title="Nonlinear least squares, with Wald intervals",
             assumes=f"{_ERRORS} of equal variance, and data that cover the whole curve",
             sources=("Bates & Watts 1988",),
@@ -60,7 +64,7 @@ POOLED = ModelKind(
         ),
         _method(
             "hc3",
-            by_sandwich,
+            partial(SandwichInference, wald=True),
             title="Nonlinear least squares, with HC3 intervals",
             assumes=f"{_ERRORS}, and data that cover the whole curve; variances may differ",
             sources=("MacKinnon & White 1985",),
@@ -78,7 +82,7 @@ EXPERIMENTS = ModelKind(
     methods=(
         _method(
             "t",
-            by_experiments,
+            ExperimentsInference,
             title="Nonlinear least squares in each experiment, with t intervals across them",
             assumes="independent experiments, whose parameters are roughly normal",
             sources=("Davidian & Giltinan 1995",),

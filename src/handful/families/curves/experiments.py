@@ -97,10 +97,6 @@ def _estimates(squares: CurveSquares) -> tuple[Floats, Booleans, Booleans]:
     return mle, np.asarray(lost), ends
 
 
-def by_experiments(fit: ExperimentsFit, options: Options) -> "ExperimentsInference":
-    return ExperimentsInference(fit)
-
-
 @dataclass(frozen=True, eq=False)
 class ExperimentsInference(CurveInference):
     """Paired t where experiments hold both groups, and Welch's where each holds one."""

@@ -61,18 +61,6 @@ def _hypothesis(quantity: Quantity, options: Options) -> tuple[float | None, str
     return null, _OPPOSITE[options.alternative] if quantity.sign < 0 else options.alternative
 
 
-def by_profile(fit: PooledFit, options: Options) -> "PooledInference":
-    return PooledInference(fit, wald=False)
-
-
-def by_wald(fit: PooledFit, options: Options) -> "PooledInference":
-    return PooledInference(fit, wald=True)
-
-
-def by_sandwich(fit: PooledFit, options: Options) -> "PooledInference":
-    return SandwichInference(fit, wald=True)
-
-
 @dataclass(frozen=True, eq=False)
 class PooledInference(CurveInference, LikelihoodInference):
     fit: PooledFit

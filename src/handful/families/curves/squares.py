@@ -238,14 +238,14 @@ class EquationSquares(CurveSquares):
     tolerance, lacks_grid = 1e-16, True
 
     @cached_property
-    def start(self) -> Floats:
+    def guess(self) -> Floats:
         shape = self.parameters.shape
         assert isinstance(shape, Equation)
         return np.array([shape.start.get(name, 0.0) for name in self.parameters.owners])
 
     def strides(self, points: Floats) -> Floats:
         """Too short to leap from a huge value to a huge one of the other sign."""
-        return 0.45 * np.abs(points) + np.where(self.start, 0.02 * np.abs(self.start), 1.0)
+        return 0.45 * np.abs(points) + np.where(self.guess, 0.02 * np.abs(self.guess), 1.0)
 
     def best(self) -> Maximum:
         """A search that ends where some parameter has no effect may have begun too far off."""
@@ -261,21 +261,21 @@ class EquationSquares(CurveSquares):
 
     def starts(self, spread: float = 1.5) -> Floats:
         count = int(np.clip(1e6 / self.steps, 1, _SCATTERED))
-        if len(self.linear) == len(self.start):
-            return self.start[None]
+        if len(self.linear) == len(self.guess):
+            return self.guess[None]
         spreads = np.linspace(0, spread, count)[:, None]
-        noise = np.random.default_rng(0).normal(size=(count, len(self.start))) * spreads
-        return np.where(self.start, self.start * np.exp(noise), noise)
+        noise = np.random.default_rng(0).normal(size=(count, len(self.guess))) * spreads
+        return np.where(self.guess, self.guess * np.exp(noise), noise)
 
     def preferred(self, points: Floats, squares: Floats) -> int:
         """Keeping the signs of the start, and the order of its rates, comes first."""
-        curved, start = np.delete(points, self.linear, axis=1), np.delete(self.start, self.linear)
+        curved, start = np.delete(points, self.linear, axis=1), np.delete(self.guess, self.linear)
         swaps = ((curved[:, None] > curved[..., None]) != (start > start[:, None])).sum(axis=(1, 2))
-        distances = np.arcsinh((points - self.start) / self.strides(self.start)) ** 2
+        distances = np.arcsinh((points - self.guess) / self.strides(self.guess)) ** 2
         return int(np.lexsort((distances.sum(axis=1), swaps + (curved * start < 0).sum(axis=1)))[0])
 
     def far(self, maximum: Maximum) -> Floats:
-        mle, start = maximum.mle, np.abs(self.start)
+        mle, start = maximum.mle, np.abs(self.guess)
         alone = np.sqrt(maximum.dispersion / np.maximum(self.information(mle).diagonal(), 1e-200))
         sizes = np.abs(mle) + np.where(start, start, np.minimum(alone, 1e30))
         sizes[self.linear] += np.minimum(alone, 1e30)[self.linear]
@@ -289,7 +289,7 @@ class EquationSquares(CurveSquares):
 
     def failure(self) -> str:
         with np.errstate(all="ignore"):
-            fitted = self.parameters.evaluate(self.means.x, self.means.groups, self.start[None])[0]
+            fitted = self.parameters.evaluate(self.means.x, self.means.groups, self.guess[None])[0]
         if (broken := ~np.isfinite(fitted[0])).any():
             at = ", ".join(f"{value:g}" for value in self.means.x[broken.argmax()])
             return f"At the values of `start`, the equation has no value where the data have {at}."

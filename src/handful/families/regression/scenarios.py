@@ -42,9 +42,3 @@ def population(coefficient: Coefficient, no_effect: bool, **how: float) -> Simul
         (point,), _ = Profile(fit.maximum).best_near(point, contrast.directions, -contrast.shifts)
     truth = 0.0 if no_effect else float(contrast.at(point)[0])
     return Simulated(FromFit(coefficient, partial(fit.draw, point, **how)), truth, truth)
-
-
-def draw_classes(probabilities: Floats, generator: np.random.Generator, count: int) -> Floats:
-    """Class codes, (count, rows), from probabilities (rows, classes)."""
-    passed = generator.random((count, len(probabilities), 1)) > probabilities.cumsum(axis=1)[:, :-1]
-    return np.asarray(passed.sum(axis=2), dtype=np.float64)

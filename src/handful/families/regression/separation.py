@@ -4,11 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from handful.core.errors import HandfulError
 from handful.core.types import Floats
-from handful.data.labels import listing
 from handful.data.modelling.frame import ModelFrame
-from handful.data.modelling.response import Response
 from handful.models.basis import Basis, orthonormalise
 
 _MAX_TERMS_TO_PRUNE = 12
@@ -37,25 +34,3 @@ def terms_behind(
             if direction_in(orthonormalise(frame.matrix[:, columns], basis.intercept)) is not None:
                 terms = others
     return [term.name for term in terms]
-
-
-def separation_text(response: Response, terms: list[str]) -> str:
-    verb = "separates" if len(terms) == 1 else "separate"
-    return (
-        f'{listing(terms)} {verb} the classes of "{response.name}" (for some rows the outcome is '
-        "predicted without fail)"
-    )
-
-
-def penalty_note(cause: str) -> str:
-    return (
-        f"{cause}. Only Firth's penalty keeps the estimate finite: rely on the end of its "
-        "interval that is nearer to zero."
-    )
-
-
-def no_finite_estimate(cause: str) -> HandfulError:
-    return HandfulError(
-        f"{f'{cause}, so' if cause else 'For these data,'} maximum likelihood has no finite "
-        'estimate. Leave out `method`: the default has one, by Firth\'s penalty ("firth").'
-    )

@@ -44,6 +44,9 @@ class PartialLikelihood(Likelihood):
     def steps(self) -> float:
         return 10.0 * self.moments.size
 
+    def start(self) -> Floats:
+        return np.zeros(self.size)
+
     def evaluate(self, points: Floats) -> Evaluation:
         size, logs = self.size, points @ self.x.T
         top = logs.max(axis=1, keepdims=True)
@@ -74,10 +77,9 @@ class PartialLikelihood(Likelihood):
 
     def maximum(self) -> Maximum | None:
         """None if the risk sets leave a coefficient undetermined, or its estimate is infinite."""
-        start = np.zeros(self.size)
-        if not len(self.stops) or self._is_flat(self.information(start)):
+        if not len(self.stops) or self._is_flat(self.information(self.start())):
             return None
-        found = find_maximum(self, start)
+        found = find_maximum(self)
         if found is None or self.firth:
             return found
         # A search for an infinite estimate can stall where weights underflow, with far to go.

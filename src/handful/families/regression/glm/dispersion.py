@@ -37,7 +37,7 @@ def by_quasi_likelihood(fit: CountFit, options: Options) -> LikelihoodInference:
 class UnscaledInference(LikelihoodInference):
     """Takes the variance to be the model's, and says so when the residuals deny it."""
 
-    remedy: str
+    remedy: str = "Leave out `method`"
 
     def notes(self, findings: Sequence[Finding], order: int | None = None) -> tuple[str, ...]:
         fit, notes = self.fit, super().notes(findings, order)
@@ -52,14 +52,6 @@ class UnscaledInference(LikelihoodInference):
             "allows (overdispersion, or a curve of the wrong shape), so these intervals are too "
             f"narrow. {self.remedy}.",
         )
-
-
-def unscaled(fit: CountFit, options: Options, *, wald: bool, remedy: str) -> UnscaledInference:
-    return UnscaledInference(fit, wald, remedy)
-
-
-def by_robust_profile(fit: CountFit, options: Options) -> "RobustInference":
-    return RobustInference(fit, wald=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import special
@@ -14,44 +14,57 @@ from handful.data.events import check_events, check_exposures, refuse_rows
 from handful.data.labels import listing
 from handful.data.modelling.response import Response
 from handful.data.typed import is_number
+from handful.families.regression.firth import FirthFit
 from handful.families.regression.glm.likelihood import (
     BinomialLikelihood,
     CountLikelihood,
     PoissonLikelihood,
     RowMoments,
 )
-from handful.families.regression.separation import (
-    no_finite_estimate,
-    penalty_note,
-    separation_text,
-    terms_behind,
-)
+from handful.models.basis import Basis
 from handful.models.design import ModelDesign
-from handful.models.fit import LOG, LOGIT, FitSummary, LinearPredictorFit, Link
-from handful.numerics.likelihood import Maximum, find_maximum, too_flat
+from handful.models.fit import LOG, FitSummary, Link
 from handful.resampling.populations import overdispersed_counts
 
 MAX_COEFFICIENTS = 400
 
-_NEGLIGIBLE = 1e-5
-"""A fitted variance below this may be on its way to zero, so separation is looked for."""
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CountFit(LinearPredictorFit):
+class CountFit(FirthFit):
     likelihood: CountLikelihood
-    maximum: Maximum
 
     size_option: ClassVar[str]
     scale_name: ClassVar[str]
+    on_link_scale: ClassVar[np.ufunc]
+
+    @classmethod
+    def counts_of(cls, design: ModelDesign, firth: bool) -> CountLikelihood:
+        raise NotImplementedError
 
     @classmethod
     def likelihood_of(cls, design: ModelDesign, firth: bool) -> CountLikelihood:
-        raise NotImplementedError
+        check_events(design.response.name, design.response.values, design.frame.rows)
+        if design.basis.rank > MAX_COEFFICIENTS:
+            raise HandfulError(
+                f"The model has {design.basis.rank:,} coefficients, and {design.kind.design} takes "
+                f"at most {MAX_COEFFICIENTS}. Use fewer terms."
+            )
+        return cls.counts_of(design, firth)
 
-    @staticmethod
-    def describe_separation(response: Response, terms: list[str]) -> str:
-        return separation_text(response, terms)
+    @classmethod
+    def separating_direction(cls, design: ModelDesign, basis: Basis) -> Floats | None:
+        return cls.counts_of(design, False).separating_direction(basis)
+
+    @classmethod
+    def separation(cls, design: ModelDesign) -> str:
+        name, values, _ = design.response
+        if not values.any() or cls.counts_of(design, False).full.all():
+            return f'"{name}" is {"the total" if values.any() else 0} in every row'
+        return super().separation(design)
+
+    @property
+    def may_be_separated(self) -> bool:
+        return bool(self.moments.variance.min() <= 1e-5)
 
     @cached_property
     def moments(self) -> RowMoments:
@@ -74,20 +87,15 @@ class CountFit(LinearPredictorFit):
             return response
         return Response(f"{response.name} / {sizes.name}", response.values / sizes.values)
 
-    @cached_property
-    def separation(self) -> str:
-        """Why maximum likelihood has no finite estimate, or "" if it has one."""
-        response = self.design.response
-        if not response.values.any() or self.likelihood.full.all():
-            return (
-                f'"{response.name}" is {"the total" if response.values.any() else 0} in every row'
-            )
-        plain = _maximized(type(self), self.design, firth=False) if self.likelihood.firth else self
-        if plain is not None and plain.moments.variance.min() > _NEGLIGIBLE:
-            return ""
-        find = self.likelihood.separating_direction
-        terms = terms_behind(self.design.frame, self.design.basis, find)
-        return self.describe_separation(response, terms) if terms else ""
+    @property
+    def excess(self) -> float:
+        """By how much the dispersion passes 1."""
+        return max(self.pearson / self.residual_df - 1, 0.0) if self.residual_df else 0.0
+
+    @property
+    def spread(self) -> float:
+        """That with which `draw` imitates these data."""
+        raise NotImplementedError
 
     def scaled(self, dispersion: float, df: float | None) -> Self:
         """The same fit, with tests and intervals that allow for this dispersion."""
@@ -96,7 +104,7 @@ class CountFit(LinearPredictorFit):
 
     def summary(self) -> FitSummary:
         likelihood, deviances = self.likelihood, np.maximum(-2 * self.moments.loglik, 0.0)
-        overall = likelihood.y.sum() / likelihood.sizes.sum()
+        overall = max(likelihood.y.sum() / likelihood.sizes.sum(), 1e-300)
         centre = self.on_link_scale(overall) if self.design.basis.intercept else 0.0
         flat = likelihood.moments(np.full(len(deviances), np.clip(centre, -700, 700)))
         deviance, null_deviance = float(deviances.sum()), max(-2 * float(flat.loglik.sum()), 0.0)
@@ -113,17 +121,10 @@ class CountFit(LinearPredictorFit):
 
     @property
     def outcome_name(self) -> str:
-        raise NotImplementedError
-
-    def on_link_scale(self, value: float) -> float:
-        raise NotImplementedError
+        return self.design.response.name
 
     def outcome(self, output: int) -> str:
         return f"the {self.target} of {self.outcome_name}"
-
-    def notes(self) -> tuple[str, ...]:
-        separated = self.likelihood.firth and self.separation
-        return (*super().notes(), *([penalty_note(self.separation)] if separated else []))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,9 +134,10 @@ class PoissonFit(CountFit):
     ratio: ClassVar[str | None] = QuantityName("rate_ratio", symbol="IRR")
     size_option: ClassVar[str] = "exposure"
     scale_name: ClassVar[str] = "rate"
+    on_link_scale: ClassVar[np.ufunc] = np.log
 
     @classmethod
-    def likelihood_of(cls, design: ModelDesign, firth: bool) -> CountLikelihood:
+    def counts_of(cls, design: ModelDesign, firth: bool) -> CountLikelihood:
         frame, exposures = design.frame, np.ones(design.frame.n)
         if "exposure" in frame.extra:
             name, exposures = _numbers(design, "exposure")
@@ -143,8 +145,8 @@ class PoissonFit(CountFit):
         return PoissonLikelihood(design.basis.q, design.response.values, exposures, firth)
 
     @staticmethod
-    def describe_separation(response: Response, terms: list[str]) -> str:
-        return f'"{response.name}" is always 0 at some values of {listing(terms)}'
+    def describe_separation(response: str, terms: list[str]) -> str:
+        return f'"{response}" is always 0 at some values of {listing(terms)}'
 
     @property
     def outcome_name(self) -> str:
@@ -152,8 +154,9 @@ class PoissonFit(CountFit):
         unit = exposure.name if exposure and not is_number(exposure.name) else "exposure"
         return self.design.response.name + (f" per unit of {unit}" if exposure else "")
 
-    def on_link_scale(self, value: float) -> float:
-        return float(np.log(max(value, 1e-300)))
+    @property
+    def spread(self) -> float:
+        return self.excess / float(self.moments.mean.mean())
 
     def draw(
         self, parameters: Floats, generator: np.random.Generator, count: int, spread: float = 0.0
@@ -165,14 +168,12 @@ class PoissonFit(CountFit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BinomialFit(CountFit):
-    link: ClassVar[Link] = LOGIT
-    target: ClassVar[str] = QuantityName("probability")
-    ratio: ClassVar[str | None] = QuantityName("odds_ratio", symbol="OR")
     size_option: ClassVar[str] = "trials"
     scale_name: ClassVar[str] = "odds"
+    on_link_scale: ClassVar[np.ufunc] = special.logit
 
     @classmethod
-    def likelihood_of(cls, design: ModelDesign, firth: bool) -> CountLikelihood:
+    def counts_of(cls, design: ModelDesign, firth: bool) -> CountLikelihood:
         (name, totals), rows = _numbers(design, "trials"), design.frame.rows
         events, y, _ = design.response
         advice = "A total is a whole number above 0. Leave out empty rows, by `where`"
@@ -181,11 +182,9 @@ class BinomialFit(CountFit):
         return BinomialLikelihood(design.basis.q, y, totals, firth)
 
     @property
-    def outcome_name(self) -> str:
-        return self.design.response.name
-
-    def on_link_scale(self, value: float) -> float:
-        return float(special.logit(value))
+    def spread(self) -> float:
+        others = float(np.mean(self.likelihood.sizes - 1))
+        return min(self.excess / others, 0.9) if others else 0.0
 
     def draw(
         self, parameters: Floats, generator: np.random.Generator, count: int, spread: float = 0.0
@@ -196,40 +195,6 @@ class BinomialFit(CountFit):
             shapes = np.maximum([chances, 1 - chances], 1e-12) * (1 / spread - 1)
             chances = generator.beta(shapes[0], shapes[1], chances.shape)
         return generator.binomial(self.likelihood.sizes.astype(np.int64), chances).astype(float)
-
-
-Fitted = TypeVar("Fitted", bound=CountFit)
-
-
-def by_firth(kind: type[Fitted], design: ModelDesign) -> Fitted:
-    if (fit := _maximized(kind, design, firth=True)) is None:
-        raise too_flat()
-    return fit
-
-
-def by_maximum_likelihood(kind: type[Fitted], design: ModelDesign) -> Fitted:
-    fit = _maximized(kind, design, firth=False)
-    if fit is None or fit.separation:
-        raise no_finite_estimate((fit or by_firth(kind, design)).separation)
-    return fit
-
-
-def finite(kind: type[Fitted], design: ModelDesign) -> Fitted:
-    """By maximum likelihood if that has an estimate, and otherwise with Firth's penalty."""
-    fit = _maximized(kind, design, firth=False)
-    return by_firth(kind, design) if fit is None or fit.separation else fit
-
-
-def _maximized(kind: type[Fitted], design: ModelDesign, firth: bool) -> Fitted | None:
-    check_events(design.response.name, design.response.values, design.frame.rows)
-    if design.basis.rank > MAX_COEFFICIENTS:
-        raise HandfulError(
-            f"The model has {design.basis.rank:,} coefficients, and {design.kind.design} takes at "
-            f"most {MAX_COEFFICIENTS}. Use fewer terms."
-        )
-    likelihood = kind.likelihood_of(design, firth)
-    maximum = find_maximum(likelihood, likelihood.start())
-    return kind(design, maximum.mle, likelihood, maximum) if maximum else None
 
 
 def _numbers(design: ModelDesign, option: str) -> tuple[str, Floats]:

@@ -1,31 +1,24 @@
 """The Poisson model and the model for events out of a total, with their tables of methods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
-
-import numpy as np
+from typing import cast
 
 from handful.core.method import Counterpart
 from handful.core.options import Options, check_share
 from handful.core.question import Question
 from handful.core.types import ColumnName
 from handful.families.regression.glm.dispersion import (
+    RobustInference,
+    UnscaledInference,
     by_quasi_likelihood,
-    by_robust_profile,
-    unscaled,
 )
-from handful.families.regression.glm.fit import (
-    BinomialFit,
-    PoissonFit,
-    by_firth,
-    by_maximum_likelihood,
-    finite,
-)
+from handful.families.regression.glm.fit import BinomialFit, CountFit, PoissonFit
 from handful.families.regression.glm.lethal_dose import BinomialModel
 from handful.families.regression.scenarios import NO_EFFECT, population
 from handful.models.design import Coefficient
 from handful.models.kinds import ModelKind, ModelMethod
+from handful.models.likelihood import likelihood_methods
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 
 
@@ -60,13 +53,7 @@ class BinomialOptions(Options):
 def _scenarios(question: Question[Coefficient], harder: float) -> dict[str, Simulated]:
     """`harder` is the `spread` of the overdispersed population."""
     coefficient = question.design
-    fit: Any = coefficient.model.fit
-    excess = max(fit.pearson / fit.residual_df - 1, 0.0) if fit.residual_df else 0.0
-    if isinstance(fit, PoissonFit):
-        spread = excess / float(fit.moments.mean.mean())
-    else:
-        others = float(np.mean(fit.likelihood.sizes - 1))
-        spread = min(excess / others, 0.9) if others else 0.0
+    spread = cast(CountFit, coefficient.model.fit).spread
     return {
         LIKE_YOURS: population(coefficient, no_effect=False, spread=spread),
         NO_EFFECT: population(coefficient, no_effect=True),
@@ -74,130 +61,85 @@ def _scenarios(question: Question[Coefficient], harder: float) -> dict[str, Simu
     }
 
 
+_ADJUSTED = (
+    "The profile deviance was divided by the largest of 1, Pearson's dispersion and the ratio of "
+    "the HC2 sandwich variance to the {} one, and referred to F with Satterthwaite's degrees of "
+    "freedom."
+)
 _LOG_RATES = "independent rows, and log rates that follow the formula"
-_POISSON = f"{_LOG_RATES}, with no overdispersion"
-_POISSON_ML, _POISSON_FINITE = (partial(by, PoissonFit) for by in (by_maximum_likelihood, finite))
+_FIRTH, _ML, _WALD = likelihood_methods(
+    "Poisson regression",
+    PoissonFit.by_firth,
+    PoissonFit.by_maximum_likelihood,
+    assumes=f"{_LOG_RATES}, with no overdispersion",
+    sources=("Nelder & Wedderburn 1972",),
+    firth_sources=("Firth 1993",),
+    infer=UnscaledInference,
+)
 _ROBUST = Counterpart("robust", "no overdispersion")
-_GLM = "Nelder & Wedderburn 1972"
-_as_poisson = partial(unscaled, remedy="Leave out `method`")
+_POISSON_ROBUST = ModelMethod(
+    "robust",
+    RobustInference,
+    estimator=PoissonFit.finite,
+    title="Overdispersion-adjusted Poisson regression",
+    assumes=f"{_LOG_RATES}; counts may be overdispersed",
+    sources=("Wedderburn 1974", "Rao & Scott 1984", "MacKinnon & White 1985"),
+    procedure=(_ADJUSTED.format("Poisson"),),
+    counterpart=Counterpart("ml", "no overdispersion"),
+)
 
 POISSON = ModelKind(
     name="poisson",
     design="a Poisson model",
     methods=(
-        ModelMethod(
-            "robust",
-            by_robust_profile,
-            estimator=_POISSON_FINITE,
-            title="Overdispersion-adjusted Poisson regression",
-            assumes=f"{_LOG_RATES}; counts may be overdispersed",
-            sources=("Wedderburn 1974", "Rao & Scott 1984", "MacKinnon & White 1985"),
-            procedure=(
-                "The profile deviance was divided by the largest of 1, Pearson's dispersion and "
-                "the ratio of the HC2 sandwich variance to the Poisson one, and referred to F with "
-                "Satterthwaite's degrees of freedom.",
-            ),
-            counterpart=Counterpart("ml", "no overdispersion"),
-        ),
+        _POISSON_ROBUST,
         ModelMethod(
             "quasi-poisson",
             by_quasi_likelihood,
-            estimator=_POISSON_ML,
+            estimator=PoissonFit.by_maximum_likelihood,
             title="Quasi-Poisson regression with Wald errors",
             assumes=f"{_LOG_RATES}, with a variance in proportion to the mean",
             sources=("Wedderburn 1974",),
             counterpart=Counterpart("robust", "a variance in proportion to the mean"),
             aliases=("quasi", "quasipoisson"),
         ),
-        ModelMethod(
-            "ml",
-            partial(_as_poisson, wald=False),
-            estimator=_POISSON_ML,
-            title="Maximum-likelihood Poisson regression with profile likelihood",
-            assumes=_POISSON,
-            sources=(_GLM,),
-            counterpart=_ROBUST,
-            aliases=("profile",),
-        ),
-        ModelMethod(
-            "wald",
-            partial(_as_poisson, wald=True),
-            estimator=_POISSON_ML,
-            title="Maximum-likelihood Poisson regression with Wald errors",
-            assumes=f"{_POISSON}, in a large sample",
-            sources=(_GLM, "Wald 1943"),
-            counterpart=_ROBUST,
-        ),
-        ModelMethod(
-            "firth",
-            partial(_as_poisson, wald=False),
-            estimator=partial(by_firth, PoissonFit),
-            title="Firth's Poisson regression with profile likelihood",
-            assumes=_POISSON,
-            sources=("Firth 1993",),
-            counterpart=_ROBUST,
-        ),
+        *(replace(method, counterpart=_ROBUST) for method in (_ML, _WALD, _FIRTH)),
     ),
-    estimator=_POISSON_FINITE,
+    estimator=PoissonFit.finite,
     options=PoissonOptions,
     default_for="exposure",
     scenarios=partial(_scenarios, harder=1.0),
 )
-
-_LOG_ODDS = "independent trials, and log odds that follow the formula"
-_BINOMIAL_ML, _BINOMIAL_FIRTH = (
-    partial(by, BinomialFit) for by in (by_maximum_likelihood, by_firth)
-)
-_FIRTH = Counterpart("firth", "a large sample")
-_as_binomial = partial(unscaled, remedy='Check the formula, or give `method` as "robust"')
 
 BINOMIAL = ModelKind(
     name="binomial",
     aliases=("logistic",),
     design="a model for events out of a total",
     methods=(
-        ModelMethod(
-            "firth",
-            partial(_as_binomial, wald=False),
-            estimator=_BINOMIAL_FIRTH,
-            title="Firth's logistic regression with profile likelihood",
-            assumes=_LOG_ODDS,
-            sources=("Firth 1993", "Heinze & Schemper 2002"),
-            counterpart=Counterpart("wald", "a large sample"),
-        ),
-        ModelMethod(
-            "ml",
-            partial(_as_binomial, wald=False),
-            estimator=_BINOMIAL_ML,
-            title="Maximum-likelihood logistic regression with profile likelihood",
-            assumes=f"{_LOG_ODDS}, with many of each outcome for every coefficient",
+        *likelihood_methods(
+            "logistic regression",
+            BinomialFit.by_firth,
+            BinomialFit.by_maximum_likelihood,
+            assumes="independent trials, and log odds that follow the formula",
+            ml_needs="many of each outcome",
             sources=("Cox 1958",),
-            counterpart=_FIRTH,
-            aliases=("profile",),
+            firth_sources=("Firth 1993", "Heinze & Schemper 2002"),
+            infer=partial(
+                UnscaledInference, remedy='Check the formula, or give `method` as "robust"'
+            ),
         ),
-        ModelMethod(
-            "wald",
-            partial(_as_binomial, wald=True),
-            estimator=_BINOMIAL_ML,
-            title="Maximum-likelihood logistic regression with Wald errors",
-            assumes=f"{_LOG_ODDS}, in a large sample",
-            sources=("Cox 1958", "Wald 1943"),
-            counterpart=_FIRTH,
-        ),
-        ModelMethod(
-            "robust",
-            by_robust_profile,
-            estimator=partial(finite, BinomialFit),
+        replace(
+            _POISSON_ROBUST,
+            estimator=BinomialFit.finite,
             title="Overdispersion-adjusted logistic regression",
             assumes="independent rows, and log odds that follow the formula",
-            sources=POISSON.methods[0].sources,
-            procedure=(POISSON.methods[0].procedure[0].replace("Poisson", "binomial"),),
+            procedure=(_ADJUSTED.format("binomial"),),
             counterpart=Counterpart("firth", "independent trials within a row"),
         ),
         ModelMethod(
             "quasi-binomial",
             by_quasi_likelihood,
-            estimator=_BINOMIAL_ML,
+            estimator=BinomialFit.by_maximum_likelihood,
             title="Quasi-binomial logistic regression with Wald errors",
             assumes="independent rows, log odds that follow the formula, and one dispersion",
             sources=("Wedderburn 1974",),
@@ -205,7 +147,7 @@ BINOMIAL = ModelKind(
             aliases=("quasi", "quasibinomial"),
         ),
     ),
-    estimator=_BINOMIAL_FIRTH,
+    estimator=BinomialFit.by_firth,
     options=BinomialOptions,
     default_for="trials",
     scenarios=partial(_scenarios, harder=0.1),

@@ -7,80 +7,83 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.method import Counterpart
-from handful.core.result import QuantityName
 from handful.core.types import Floats, Integers
 from handful.data.modelling.response import Response
+from handful.families.regression.firth import ClassesFit
+from handful.families.regression.logistic import separation
 from handful.families.regression.logistic.likelihood import (
     LogisticLikelihood,
     class_logits,
     probabilities,
 )
-from handful.families.regression.logistic.separation import separating_terms
-from handful.families.regression.scenarios import draw_classes, scenarios
-from handful.families.regression.separation import no_finite_estimate, penalty_note, separation_text
+from handful.families.regression.scenarios import scenarios
+from handful.models.basis import Basis
 from handful.models.bootstrap import bootstrap_methods
 from handful.models.design import ModelDesign
-from handful.models.fit import LOGIT, FitSummary, LinearPredictorFit, Link, Refits
-from handful.models.kinds import ModelKind, ModelMethod
-from handful.models.likelihood import by_profile, by_wald
-from handful.numerics.likelihood import Maximum, find_maximum, too_flat
+from handful.models.fit import Refits
+from handful.models.kinds import ModelKind
+from handful.models.likelihood import likelihood_methods
 from handful.resampling.bootstrap.rows import tallies
 
 MAX_CLASSES = 30
 MAX_LOGISTIC_COEFFICIENTS = 400
 
-_SEVERAL_MAXIMA = (
-    "Firth's likelihood has more than one peak here, as a row with an extreme predictor can cause. "
-    "This is the highest; other programs may stop at another. Rely on the intervals."
-)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LogisticFit(LinearPredictorFit):
-    """Of two classes, the second's probability is predicted."""
+class LogisticFit(ClassesFit):
+    """With over two classes, coefficients set each against the first, and predictions against all
+    the others."""
 
     likelihood: LogisticLikelihood
-    maximum: Maximum
 
-    link: ClassVar[Link] = LOGIT
-    target: ClassVar[str] = QuantityName("probability")
-    ratio: ClassVar[str | None] = QuantityName("odds_ratio", symbol="OR")
     n_resamples: ClassVar[int] = 9_999
+
+    @classmethod
+    def likelihood_of(cls, design: ModelDesign, firth: bool) -> LogisticLikelihood:
+        response = design.response
+        likelihood = LogisticLikelihood(design.basis, response.codes, len(response.levels), firth)
+        _check_classes(response, likelihood.size)
+        return likelihood
+
+    @classmethod
+    def separating_direction(cls, design: ModelDesign, basis: Basis) -> Floats | None:
+        return separation.separating_direction(
+            basis, design.response.codes, len(design.response.levels)
+        )
+
+    @classmethod
+    def separating_terms(cls, design: ModelDesign) -> list[str]:
+        frame, response = design.frame, design.response
+        simple = len(response.levels) == 2 and design.basis.intercept
+        if simple and (alone := separation.separating_columns(frame.matrix, response.codes)):
+            return [term.name for term in frame.terms.each if set(alone) & set(term.columns)]
+        return super().separating_terms(design)
+
+    @property
+    def may_be_separated(self) -> bool:
+        """Part of a model cannot separate classes that the whole does not."""
+        return self.design.columns is None
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.design.response.levels if self.likelihood.classes > 2 else ()
+
+    @property
+    def contrast_sets(self) -> tuple[str, ...]:
+        return self.outputs[1:]
+
+    @property
+    def direction(self) -> str:
+        name, _, levels = self.design.response
+        subject = "the one named" if self.outputs else levels[1]
+        return f"log odds that {name} is {subject} rather than {levels[0]}"
 
     @property
     def refit_steps(self) -> float:
         return 3.0 * self.design.frame.n * (len(self.parameters) ** 2 + 30)
 
-    def outcome(self, output: int) -> str:
-        name, _, levels = self.design.response
-        return f"the probability that {name} is {(self.outputs or levels[1:])[output]}"
-
-    def summary(self) -> FitSummary:
-        response, basis = self.design.response, self.design.basis
-        fitted, counts = probabilities(basis.q, self.parameters), np.bincount(response.codes)
-        own = fitted[np.arange(len(fitted)), response.codes]
-        deviance = -2 * float(np.log(np.maximum(own, 1e-300)).sum())
-        shares = counts / counts.sum() if basis.intercept else 1 / len(counts)
-        null_deviance = -2 * float(np.sum(counts * np.log(shares), where=counts > 0))
-        subject = "the one named" if self.outputs else response.levels[1]
-        return FitSummary(
-            max(0.0, 1 - deviance / null_deviance),
-            f"log odds that {response.name} is {subject} rather than {response.levels[0]}",
-            {"deviance": deviance, "null_deviance": null_deviance},
-            fitted if self.outputs else fitted[:, 1],
-            None if self.outputs else response.values - fitted[:, 1],
-        )
-
-    def notes(self) -> tuple[str, ...]:
-        design, notes = self.design, list(super().notes())
-        if self.likelihood.firth and (
-            terms := separating_terms(design.frame, design.response, design.basis)
-        ):
-            notes.append(penalty_note(separation_text(design.response, terms)))
-        return (*notes, _SEVERAL_MAXIMA) if self.maximum.from_restart else tuple(notes)
-
-    def draw(self, parameters: Floats, generator: np.random.Generator, count: int) -> Floats:
-        return draw_classes(probabilities(self.design.basis.q, parameters), generator, count)
+    def probabilities(self, parameters: Floats) -> Floats:
+        return probabilities(self.design.basis.q, parameters)
 
     def refit_rows(self, units: Integers) -> Refits:
         likelihood = self.likelihood
@@ -92,51 +95,18 @@ class LogisticFit(LinearPredictorFit):
             fits[failed] = penalized.refit(counts[failed], 0 * self.parameters)
         return Refits(fits, None, int(np.sum(failed & ~np.isnan(fits[:, 0]))))
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class MultinomialFit(LogisticFit):
-    """Coefficients set each class against the first, and predictions against all the others."""
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return self.design.response.levels
-
-    @property
-    def contrast_sets(self) -> tuple[str, ...]:
-        return self.outputs[1:]
-
     def link_values(self, rows: Floats, parameters: Floats) -> Floats:
+        if not self.outputs:
+            return super().link_values(rows, parameters)
         return class_logits(self.design.basis.directions(rows), parameters)
 
     def link_gradient(self, rows: Floats, parameters: Floats, output: int) -> Floats:
+        if not self.outputs:
+            return super().link_gradient(rows, parameters, output)
         directions = self.design.basis.directions(rows)
         shares = -probabilities(directions, parameters, without=output)
         shares[:, output] = 1.0
         return np.asarray(shares[:, 1:, None] * directions[:, None]).reshape(len(rows), -1)
-
-
-def fit_firth(design: ModelDesign) -> LogisticFit:
-    if (fit := _fit(design, firth=True)) is None:
-        raise too_flat()
-    return fit
-
-
-def fit_maximum_likelihood(design: ModelDesign) -> LogisticFit:
-    fit, response = _fit(design, firth=False), design.response
-    whole = design.columns is None  # part of a model cannot separate classes that it does not
-    terms = separating_terms(design.frame, response, design.basis) if whole else []
-    if terms or fit is None:
-        raise no_finite_estimate(separation_text(response, terms) if terms else "")
-    return fit
-
-
-def _fit(design: ModelDesign, firth: bool) -> LogisticFit | None:
-    response = design.response
-    likelihood = LogisticLikelihood(design.basis, response.codes, len(response.levels), firth)
-    _check_classes(response, likelihood.size)
-    maximum = find_maximum(likelihood, np.zeros(likelihood.size))
-    shape = MultinomialFit if likelihood.classes > 2 else LogisticFit
-    return shape(design, maximum.mle, likelihood, maximum) if maximum else None
 
 
 def _check_classes(response: Response, size: int) -> None:
@@ -157,43 +127,21 @@ def _check_classes(response: Response, size: int) -> None:
         )
 
 
-_LOG_ODDS = "independent rows, and log odds that follow the formula"
-_FIRTH = Counterpart("firth", "a large sample")
+_METHODS = likelihood_methods(
+    "logistic regression",
+    LogisticFit.by_firth,
+    LogisticFit.by_maximum_likelihood,
+    assumes="independent rows, and log odds that follow the formula",
+    ml_needs="many cases of each class",
+    sources=("Cox 1958",),
+    firth_sources=("Firth 1993", "Heinze & Schemper 2002"),
+)
 
 LOGISTIC = ModelKind(
     name="logistic",
     design="a logistic model",
-    methods=(
-        ModelMethod(
-            "firth",
-            by_profile,
-            estimator=fit_firth,
-            title="Firth's logistic regression with profile likelihood",
-            assumes=_LOG_ODDS,
-            sources=("Firth 1993", "Heinze & Schemper 2002"),
-            counterpart=Counterpart("wald", "a large sample"),
-        ),
-        ModelMethod(
-            "ml",
-            by_profile,
-            estimator=fit_maximum_likelihood,
-            title="Maximum-likelihood logistic regression with profile likelihood",
-            assumes=f"{_LOG_ODDS}, with many cases of each class for every coefficient",
-            sources=("Cox 1958",),
-            counterpart=_FIRTH,
-        ),
-        ModelMethod(
-            "wald",
-            by_wald,
-            estimator=fit_maximum_likelihood,
-            title="Maximum-likelihood logistic regression with Wald errors",
-            assumes=f"{_LOG_ODDS}, in a large sample",
-            sources=("Cox 1958", "Wald 1943"),
-            counterpart=_FIRTH,
-        ),
-        *bootstrap_methods(_FIRTH),
-    ),
-    estimator=fit_firth,
+    methods=(*_METHODS, *bootstrap_methods(Counterpart("firth", "a large sample"))),
+    estimator=LogisticFit.by_firth,
     default_for="classes",
     classes=True,
     several_responses=True,

@@ -40,6 +40,9 @@ class LogisticLikelihood(Likelihood):
     def columns(self) -> Floats:
         return np.multiply(self.basis.q.T, self.scale, order="C")
 
+    def start(self) -> Floats:
+        return np.zeros(self.size)
+
     def evaluate(self, points: Floats) -> Evaluation:
         from handful.families.regression.logistic.likelihood_kernel import evaluate
 

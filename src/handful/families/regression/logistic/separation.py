@@ -4,26 +4,14 @@ If so, maximum likelihood has no finite answer (Albert & Anderson 1984). The ver
 on whether a fit converged: either answer comes with a proof that is checked against the data.
 """
 
-from functools import partial
-
 import numpy as np
 
 from handful.core.types import Floats, Integers
-from handful.data.modelling.frame import ModelFrame
-from handful.data.modelling.response import Response
 from handful.families.regression.logistic.likelihood import LogisticLikelihood, log_odds
-from handful.families.regression.separation import recession_direction, terms_behind
+from handful.families.regression.separation import recession_direction
 from handful.models.basis import Basis
 
 _TIE = 1e-8
-
-
-def separating_terms(frame: ModelFrame, response: Response, basis: Basis) -> list[str]:
-    """Terms that separate the classes, singly or together; empty if none do."""
-    classes, codes = len(response.levels), response.codes
-    if classes == 2 and basis.intercept and (alone := separating_columns(frame.matrix, codes)):
-        return [term.name for term in frame.terms.each if any(at in term.columns for at in alone)]
-    return terms_behind(frame, basis, partial(separating_direction, y=codes, classes=classes))
 
 
 def separating_columns(matrix: Floats, y: Integers) -> list[int]:
@@ -38,7 +26,7 @@ def separating_columns(matrix: Floats, y: Integers) -> list[int]:
 def separating_direction(basis: Basis, y: Integers, classes: int) -> Floats | None:
     """Coordinates along which no row's own class loses and some gain; None if there are none."""
     likelihood = LogisticLikelihood(basis, y, classes, firth=False)
-    reached = likelihood.maximize(np.zeros((1, likelihood.size)))[0][0]
+    reached = likelihood.maximize(likelihood.start()[None]).points[0]
     _, (score,), (information,) = likelihood.evaluate(reached[None])
     if np.isfinite(information).all():
         curvatures, axes = np.linalg.eigh(information)

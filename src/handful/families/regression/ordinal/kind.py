@@ -1,56 +1,79 @@
 """The proportional-odds model: its fit and its table of methods."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
-from scipy import special
 
 from handful.core.errors import HandfulError
 from handful.core.method import Counterpart
-from handful.core.result import QuantityName
 from handful.core.types import Floats, Integers
+from handful.families.regression.firth import ClassesFit
 from handful.families.regression.ordinal.likelihood import (
     OrdinalLikelihood,
     class_probabilities,
     cumulative_logits,
 )
-from handful.families.regression.scenarios import draw_classes, scenarios
-from handful.families.regression.separation import (
-    no_finite_estimate,
-    penalty_note,
-    separation_text,
-    terms_behind,
-)
+from handful.families.regression.scenarios import scenarios
 from handful.models.basis import Basis
 from handful.models.design import Estimand, ModelDesign
-from handful.models.fit import LOGIT, Contrasts, FitSummary, LinearPredictorFit, Link
-from handful.models.kinds import ModelKind, ModelMethod
-from handful.models.likelihood import by_profile, by_wald
-from handful.numerics.likelihood import Maximum, find_maximum, too_flat
+from handful.models.fit import LOGIT, Contrasts, LinearPredictorFit
+from handful.models.kinds import ModelKind
+from handful.models.likelihood import likelihood_methods
 
 MAX_PARAMETERS = 100
 MAX_CELLS = 2_000_000
 ROWS_PER_SLOPE = 10
 """With fewer rows than this for each slope and the intercept, the default is Firth's penalty."""
 
-_NEGLIGIBLE = 1e-6
-"""A fitted probability below this may be on its way to zero, so separation is looked for."""
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OrdinalFit(LinearPredictorFit):
+class OrdinalFit(ClassesFit):
     """A positive slope favours higher classes. Thresholds follow the slopes, named "low|high"."""
 
     likelihood: OrdinalLikelihood
-    maximum: Maximum
 
-    link: ClassVar[Link] = LOGIT
-    target: ClassVar[str] = QuantityName("probability")
-    ratio: ClassVar[str | None] = QuantityName("odds_ratio", symbol="OR")
     absorbs_intercept: ClassVar[bool] = True
+
+    @classmethod
+    def likelihood_of(cls, design: ModelDesign, firth: bool) -> OrdinalLikelihood:
+        (name, values, levels), codes = design.response, _codes(design)
+        if not design.frame.terms.intercept:
+            raise HandfulError(
+                "An ordinal model's thresholds are its intercepts. Keep the intercept."
+            )
+        if not codes.any():
+            only = levels[int(values[0])]
+            raise HandfulError(
+                f'"{name}" is "{only}" in every row, so there is nothing to explain.'
+            )
+        likelihood = OrdinalLikelihood.of(design.basis.q[:, 1:], codes, firth)
+        size = design.basis.rank - 1 + int(codes.max())
+        if size > MAX_PARAMETERS or size * likelihood.counts.size > MAX_CELLS:
+            raise HandfulError(
+                f"An ordinal model takes at most {MAX_PARAMETERS} coefficients, and {MAX_CELLS:,} "
+                "for their product with the classes and distinct rows. Use fewer terms or classes."
+            )
+        return likelihood
+
+    @classmethod
+    def separating_direction(cls, design: ModelDesign, basis: Basis) -> Floats | None:
+        slopes = OrdinalLikelihood.of(basis.q[:, 1:], _codes(design), False).separating_direction()
+        return None if slopes is None else np.append(0.0, slopes)
+
+    @property
+    def may_be_separated(self) -> bool:
+        return bool(class_probabilities(self.likelihood.x, self.parameters).min() < 1e-6)
+
+    @property
+    def codes(self) -> Integers:
+        return _codes(self.design)
+
+    @property
+    def direction(self) -> str:
+        return f"log odds of a higher {self.design.response.name} ({' < '.join(self.outputs)})"
 
     @cached_property
     def outputs(self) -> tuple[str, ...]:
@@ -86,129 +109,44 @@ class OrdinalFit(LinearPredictorFit):
         slopes = LOGIT.slope(self.link_values(rows, parameters)[:, [output]])
         return np.asarray(change / slopes.clip(1e-300))
 
-    def outcome(self, output: int) -> str:
-        return f"the probability that {self.design.response.name} is {self.outputs[output]}"
-
-    def summary(self) -> FitSummary:
-        counts, name = self.likelihood.counts, self.design.response.name
-        chances = class_probabilities(self.likelihood.x, self.parameters)
-        deviance, totals = -2 * float(special.xlogy(counts, chances).sum()), counts.sum(axis=0)
-        null_deviance = -2 * float(totals @ np.log(totals / totals.sum()))
-        return FitSummary(
-            max(0.0, 1 - deviance / null_deviance),
-            f"log odds of a higher {name} ({' < '.join(self.outputs)})",
-            {"deviance": deviance, "null_deviance": null_deviance},
-            class_probabilities(self.design.basis.q[:, 1:], self.parameters),
-        )
-
-    def notes(self) -> tuple[str, ...]:
-        cause = self.likelihood.firth and _plain_fit(self.design)[1]
-        return (*super().notes(), *([penalty_note(cause)] if cause else []))
-
-    def draw(self, parameters: Floats, generator: np.random.Generator, count: int) -> Floats:
-        chances = class_probabilities(self.design.basis.q[:, 1:], parameters)
-        return draw_classes(chances, generator, count)
-
-
-def fit_firth(design: ModelDesign) -> OrdinalFit:
-    if (fit := _fit(design, firth=True)) is None:
-        raise too_flat()
-    return fit
-
-
-def fit_maximum_likelihood(design: ModelDesign) -> OrdinalFit:
-    fit, cause = _plain_fit(design)
-    if fit is None or cause:
-        raise no_finite_estimate(cause)
-    return replace(fit, design=design)  # the cached fit may be that of another estimator's design
-
-
-def _plain_fit(design: ModelDesign) -> tuple[OrdinalFit | None, str]:
-    """By maximum likelihood, with the words for any separation."""
-    if _plain_fit not in design.cache:
-        fit, terms = _fit(design, firth=False), []
-        if not fit or class_probabilities(fit.likelihood.x, fit.parameters).min() < _NEGLIGIBLE:
-            terms = terms_behind(design.frame, design.basis, partial(_separating, _codes(design)))
-        design.cache[_plain_fit] = fit, separation_text(design.response, terms) if terms else ""
-    found: tuple[OrdinalFit | None, str] = design.cache[_plain_fit]
-    return found
-
-
-def _separating(codes: Integers, basis: Basis) -> Floats | None:
-    slopes = OrdinalLikelihood.of(basis.q[:, 1:], codes, False).separating_direction()
-    return None if slopes is None else np.append(0.0, slopes)
+    def probabilities(self, parameters: Floats) -> Floats:
+        return class_probabilities(self.design.basis.q[:, 1:], parameters)
 
 
 def _codes(design: ModelDesign) -> Integers:
     return np.unique(design.response.codes, return_inverse=True)[1]
 
 
-def _fit(design: ModelDesign, firth: bool) -> OrdinalFit | None:
-    (name, values, levels), codes = design.response, _codes(design)
-    if not design.frame.terms.intercept:
-        raise HandfulError("An ordinal model's thresholds are its intercepts. Keep the intercept.")
-    if not codes.any():
-        only = levels[int(values[0])]
-        raise HandfulError(f'"{name}" is "{only}" in every row, so there is nothing to explain.')
-    likelihood = OrdinalLikelihood.of(design.basis.q[:, 1:], codes, firth)
-    size = design.basis.rank - 1 + int(codes.max())
-    if size > MAX_PARAMETERS or size * likelihood.counts.size > MAX_CELLS:
-        raise HandfulError(
-            f"An ordinal model takes at most {MAX_PARAMETERS} coefficients, and {MAX_CELLS:,} for "
-            "their product with the classes and distinct rows. Use fewer terms or classes."
-        )
-    maximum = find_maximum(likelihood, likelihood.start())
-    return OrdinalFit(design, maximum.mle, likelihood, maximum) if maximum else None
-
-
 def _needs_penalty(estimand: Estimand) -> bool:
     design = estimand.model
-    if design.frame.n < ROWS_PER_SLOPE * design.basis.rank:
-        return True
-    fit, cause = _plain_fit(design)
-    return fit is None or bool(cause)
+    return design.frame.n < ROWS_PER_SLOPE * design.basis.rank or not OrdinalFit.unpenalized(design)
 
 
-_ODDS = "independent rows, and odds ratios that are the same at every threshold"
-_FIRTH = Counterpart("firth", "a large sample")
+_FIRTH, _ML, _WALD = likelihood_methods(
+    "proportional-odds regression",
+    OrdinalFit.by_firth,
+    OrdinalFit.by_maximum_likelihood,
+    assumes="independent rows, and odds ratios that are the same at every threshold",
+    sources=("McCullagh 1980",),
+    firth_sources=("McCullagh 1980", "Firth 1993"),
+)
 
 ORDINAL = ModelKind(
     name="ordinal",
     aliases=("proportional-odds", "polr"),
     design="an ordinal model",
     methods=(
-        ModelMethod(
-            "firth",
-            by_profile,
-            estimator=fit_firth,
+        replace(
+            _FIRTH,
             title="Proportional-odds model with Firth's penalty and profile likelihood",
-            assumes=_ODDS,
-            sources=("McCullagh 1980", "Firth 1993"),
             procedure=("The penalty was half the log determinant of the expected information.",),
             default_for=_needs_penalty,
             counterpart=Counterpart("ml", "a large sample"),
         ),
-        ModelMethod(
-            "ml",
-            by_profile,
-            estimator=fit_maximum_likelihood,
-            title="Maximum-likelihood proportional-odds regression with profile likelihood",
-            assumes=_ODDS,
-            sources=("McCullagh 1980",),
-            counterpart=_FIRTH,
-            aliases=("profile",),
-        ),
-        ModelMethod(
-            "wald",
-            by_wald,
-            estimator=fit_maximum_likelihood,
-            title="Maximum-likelihood proportional-odds regression with Wald errors",
-            assumes=f"{_ODDS}, in a large sample",
-            sources=("McCullagh 1980", "Wald 1943"),
-            counterpart=_FIRTH,
-        ),
+        _ML,
+        _WALD,
     ),
-    estimator=fit_firth,
+    estimator=OrdinalFit.by_firth,
     classes=True,
     ranked=True,
     scenarios=scenarios,

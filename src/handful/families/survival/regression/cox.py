@@ -1,7 +1,7 @@
 """Cox's model of proportional hazards: its fit and its table of methods."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,8 +21,8 @@ from handful.families.survival.regression.result import EventModel
 from handful.families.survival.risk_sets import RiskSets
 from handful.models.design import ModelDesign
 from handful.models.fit import LOG, FitSummary, LinearPredictorFit, Link
-from handful.models.kinds import QUERIES, ModelKind, ModelMethod
-from handful.models.likelihood import by_profile, by_wald
+from handful.models.kinds import QUERIES, ModelKind
+from handful.models.likelihood import likelihood_methods
 from handful.numerics.likelihood import Maximum
 
 
@@ -90,46 +90,35 @@ def _fit(design: ModelDesign, firth: bool) -> CoxFit | None:
 _PROPORTIONAL = (
     "independent subjects, proportional hazards, and censoring that is unrelated to their prospects"
 )
-_SHARED: dict[str, Any] = {
-    "answers": QUERIES - {"effect"},
-    "procedure": ("Tied events were handled by Efron's rule.",),
-}
 _SOURCES = ("Cox 1972", "Efron 1977")
-_FIRTH = Counterpart("firth", "many events")
+_FIRTH, _ML, _WALD = (
+    replace(
+        method,
+        answers=QUERIES - {"effect"},
+        procedure=("Tied events were handled by Efron's rule.",),
+        counterpart=Counterpart("wald" if method.name == "firth" else "firth", "many events"),
+    )
+    for method in likelihood_methods(
+        "Cox regression",
+        fit_firth,
+        fit_maximum_likelihood,
+        assumes=_PROPORTIONAL,
+        ml_needs="many events",
+        sources=_SOURCES,
+        firth_sources=(*_SOURCES, "Heinze & Schemper 2001"),
+    )
+)
 
 COX = ModelKind(
     name="cox",
     design="Cox's model",
     methods=(
-        ModelMethod(
-            "firth",
-            by_profile,
-            estimator=fit_firth,
-            title="Firth's Cox regression with profile likelihood",
-            assumes=_PROPORTIONAL,
-            sources=(*_SOURCES, "Heinze & Schemper 2001"),
-            counterpart=Counterpart("wald", "many events"),
-            **_SHARED,
-        ),
-        ModelMethod(
-            "ml",
-            by_profile,
-            estimator=fit_maximum_likelihood,
-            title="Cox's regression with profile likelihood",
-            assumes=f"{_PROPORTIONAL}, with many events for every coefficient",
-            sources=_SOURCES,
-            counterpart=_FIRTH,
-            **_SHARED,
-        ),
-        ModelMethod(
-            "wald",
-            by_wald,
-            estimator=fit_maximum_likelihood,
+        _FIRTH,
+        replace(_ML, title="Cox's regression with profile likelihood"),
+        replace(
+            _WALD,
             title="Cox's regression with Wald errors",
             assumes=f"{_PROPORTIONAL}, with many events",
-            sources=(*_SOURCES, "Wald 1943"),
-            counterpart=_FIRTH,
-            **_SHARED,
         ),
     ),
     estimator=fit_firth,

@@ -87,6 +87,11 @@ class LifetimeLikelihood(Likelihood):
     def steps(self) -> float:
         return float(len(self.logs) * (self.columns.shape[1] ** 2 + 60))
 
+    def start(self) -> Floats:
+        coordinates = self.logs @ self.columns
+        spread = max(float(np.abs(self.logs - self.columns @ coordinates).max()), 1e-3)
+        return np.append(coordinates, math.log(spread))
+
     def evaluate(self, points: Floats) -> Evaluation:
         scales, events = np.exp(points[:, -1:]), np.count_nonzero(self.sides == 0)
         z = (self.logs - points[:, :-1] @ self.columns.T) / scales

@@ -10,7 +10,6 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.method import Counterpart
-from handful.core.options import Options
 from handful.core.registry import Lazy
 from handful.core.result import QuantityName
 from handful.core.types import Booleans
@@ -30,7 +29,7 @@ from handful.families.survival.regression.result import LifetimeModel, checked_s
 from handful.models.design import ModelDesign
 from handful.models.fit import LOG, Contrasts, FitSummary, LinearPredictorFit, Link
 from handful.models.kinds import ModelKind, ModelMethod
-from handful.models.likelihood import LikelihoodInference, by_profile, by_wald
+from handful.models.likelihood import LikelihoodInference
 from handful.numerics.likelihood import Maximum, find_maximum
 
 
@@ -87,14 +86,10 @@ class LifetimeFit(LinearPredictorFit):
                 "below_a_limit": int(np.sum(sides < 0)),
                 "above_a_limit": int(np.sum(sides > 0)),
             }
-        return (
-            super()
-            .summary()
-            ._replace(
-                direction=f"log {self.errors.centre} of {self.design.response.name}",
-                details={name: value for name, value in details.items() if value},
-                residuals=None,
-            )
+        return FitSummary(
+            direction=f"log {self.errors.centre} of {self.design.response.name}",
+            details={name: value for name, value in details.items() if value},
+            fitted=super().summary().fitted,
         )
 
 
@@ -110,9 +105,7 @@ def fit_lifetimes(errors: LogTimeErrors, design: ModelDesign) -> LifetimeFit:
     logs = np.log(observed.times)
     offset = float(logs.mean()) if basis.intercept else 0.0
     likelihood = LifetimeLikelihood(errors, basis.q, logs - offset, observed.sides)
-    coordinates = likelihood.logs @ basis.q
-    spread = max(float(np.abs(likelihood.logs - basis.q @ coordinates).max()), 1e-3)
-    maximum = find_maximum(likelihood, np.append(coordinates, math.log(spread)))
+    maximum = find_maximum(likelihood)
     if maximum is None or not observed.happened.any() or maximum.mle[-1] < -25:
         raise _no_maximum(design, observed)
     shape = WeibullFit if errors == EXTREME_VALUE else LifetimeFit
@@ -139,10 +132,6 @@ class _OnResidualDf(LikelihoodInference):
         return float(max(self.fit.design.frame.n - self.fit.design.basis.rank, 1))
 
 
-def by_profile_t(fit: LifetimeFit, options: Options) -> LikelihoodInference:
-    return _OnResidualDf(fit, wald=False)
-
-
 def _kind(name: str, called: str, errors: LogTimeErrors) -> ModelKind:
     assumes = f"independent {called} values, and censoring that is unrelated to them"
     title, sources = f"Maximum-likelihood {called} regression", ("Meeker & Escobar 1998",)
@@ -154,7 +143,7 @@ def _kind(name: str, called: str, errors: LogTimeErrors) -> ModelKind:
         methods=(
             ModelMethod(
                 "profile",
-                by_profile_t,
+                _OnResidualDf,
                 title=f"{title} with profile intervals",
                 assumes=assumes,
                 sources=sources,
@@ -166,7 +155,7 @@ def _kind(name: str, called: str, errors: LogTimeErrors) -> ModelKind:
             ),
             ModelMethod(
                 "ml",
-                by_profile,
+                LikelihoodInference,
                 title=f"{title} with large-sample profile intervals",
                 assumes=f"{assumes}, in a large sample",
                 sources=sources,
@@ -174,7 +163,7 @@ def _kind(name: str, called: str, errors: LogTimeErrors) -> ModelKind:
             ),
             ModelMethod(
                 "wald",
-                by_wald,
+                partial(LikelihoodInference, wald=True),
                 title=f"{title} with Wald errors",
                 assumes=f"{assumes}, in a large sample",
                 sources=(*sources, "Wald 1943"),
