@@ -68,7 +68,8 @@ class Labels:
     def take(self, rows: Integers | Booleans) -> "Labels":
         """These rows alone, without the levels that no longer occur."""
         taken = Labels(self.name, self.codes[rows], self.levels, self.notes)
-        return taken.with_levels(np.flatnonzero(taken.sizes).tolist())
+        used = np.flatnonzero(taken.sizes)
+        return taken if len(used) == len(self.levels) else taken.with_levels(used.tolist())
 
     def with_levels(self, places: Sequence[int]) -> "Labels":
         """The same rows, with the levels at these places, in this order."""
@@ -147,9 +148,10 @@ def crossed(name: str, factors: Sequence[Labels], joiner: str) -> Labels:
     return Labels(name, codes, tuple(map(joiner.join, parts)))
 
 
-def refuse_twice(names: Sequence[str], problem: str = "is named twice.") -> None:
+def refuse_twice(names: Sequence[str], message: str = '"{}" is named twice.') -> None:
+    """The name that repeats takes the place of the braces in the message."""
     if len(set(names)) < len(names):
-        raise HandfulError(f'"{max(names, key=names.count)}" {problem}')
+        raise HandfulError(message.format(Counter(names).most_common(1)[0][0]))
 
 
 def listing(names: Sequence[object], most: int = 12) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.data.column import Column
 from handful.data.expression import Variable, named_in, split_formula
-from handful.data.labels import Labels, find_level, level_position, listing
+from handful.data.labels import Labels, find_level, level_position, listing, refuse_twice
 from handful.data.reading.arrays import Unordered
 from handful.data.reading.cells import as_text, looks_numeric
 from handful.data.table import Table
@@ -95,8 +95,7 @@ def _ordered(column: Column, words: list[str]) -> Column:
         level_position(levels, _split(words, levels)[places.index(None)], "order")
     listed = zip(_split(words, levels), places, strict=True)
     first = [word if place is None else levels[place] for word, place in listed]
-    if len(set(first)) < len(first):
-        raise HandfulError(f'`order` lists "{max(first, key=first.count)}" twice.')
+    refuse_twice(first, '`order` lists "{}" twice.')
     order = StatedOrder([*first, *(level for level in levels if level not in first)])
     order.complete = len(first) == len(order)
     return replace(column, order=order)

@@ -7,7 +7,7 @@ import numpy as np
 
 from handful.core.errors import Cell, HandfulError, Remedy
 from handful.core.types import Booleans, Floats, Integers, Missing
-from handful.data.designs import Blocks, Groups, Pairs, Replicates, contrasts
+from handful.data.designs import Blocks, Groups, Measurements, Pairs, Replicates, contrasts
 from handful.data.expression import Variable
 from handful.data.labels import Labels, combinations_of, control_position, listing
 from handful.data.measuring import pairing
@@ -57,31 +57,38 @@ def arrange(
         coding = ", ".join(f"{label} = {place}" for place, label in enumerate(stack.scale, 1))
         exclusions = exclusions.noting(f"The labels are shown by their order: {coding}.")
     baseline = control_position(groups.levels, control)
-    members = cases.groups.members()
-    names = cases.rows if cases.units is None else np.array(cases.units.cells, object)
-    design = Groups(
+    common = Measurements(
         outcome=stack.outcome,
         labels=groups.levels,
         factor=None if stack.wide else groups.name,
         contrasts=contrasts(len(groups.levels), baseline, stack.later_first),
         control=baseline,
-        samples=tuple(cases.values[member] for member in members),
-        cases=tuple(names[member].tolist() for member in members),
         case_noun="row" if units is None else units.name,
         exclusions=exclusions,
         replicates=replicates,
         scale=stack.scale,
     )
+    if cases.links is not None and paired and len(groups.levels) == 2:
+        return _pairs(common, cases, cases.links, missing)
+    return _groups(common, cases, paired)
+
+
+def _groups(common: Measurements, cases: _Cases, repeated: bool) -> Groups:
+    members = cases.groups.members()
+    names = cases.rows if cases.units is None else np.array(cases.units.cells, object)
+    design = Groups(
+        **vars(common),
+        samples=tuple(cases.values[member] for member in members),
+        cases=tuple(names[member].tolist() for member in members),
+    )
     if (links := cases.links) is None:
         return design
-    if paired and len(groups.levels) == 2:
-        return _pairs(design, cases, links, missing)
     return Blocks(
         **vars(design),
         blocks=tuple(links.codes[member] for member in members),
         block_labels=links.levels,
         block_name=links.name,
-        repeated=paired,
+        repeated=repeated,
     )
 
 
@@ -151,20 +158,14 @@ def refuse_shared_units(units: Labels, rows: Integers) -> None:
         )
 
 
-def _pairs(design: Groups, cases: _Cases, ids: Labels, missing: Missing) -> Pairs:
+def _pairs(common: Measurements, cases: _Cases, ids: Labels, missing: Missing) -> Pairs:
     entries, lost = pairing.match(ids, cases.groups, ~np.isnan(cases.values), missing)
     if lost.dropped:
         rows = np.setdiff1d(cases.rows, cases.rows[entries])
         lost = replace(lost, dropped_rows=tuple(rows.tolist()))
-    names = ids.take(entries[0]).cells
-    matched = replace(
-        design,
-        samples=tuple(cases.values[entries]),
-        cases=(names, names),
-        case_noun=ids.name,
-        exclusions=design.exclusions + lost,
-    )
-    return Pairs(**vars(matched))
+    names = [ids.levels[code] for code in ids.codes[entries[0]].tolist()]
+    common = replace(common, case_noun=ids.name, exclusions=common.exclusions + lost)
+    return Pairs(**vars(common), samples=tuple(cases.values[entries]), cases=(names, names))
 
 
 def lost_groups(groups: Labels, kept: Collection[str]) -> list[str]:

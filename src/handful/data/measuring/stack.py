@@ -103,7 +103,7 @@ def stack_formula(outcome: str, factor: str, table: Table) -> Stack:
             f'"{measured.name}" has {len(measured.values)} values but "{groups.name}" has '
             f"{len(groups.codes)}."
         )
-    refuse_twice([measured.name, groups.name], "is on both sides of the formula.")
+    refuse_twice([measured.name, groups.name], '"{}" is on both sides of the formula.')
     return replace(Stack.long(measured, groups, table), scale=scale)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Floats
 from handful.data.expression import check_same_length, columns_in
+from handful.data.labels import refuse_twice
 from handful.data.modelling.predictors import Factor, Numeric, Predictor, Values
 from handful.data.table import Table
 
@@ -62,9 +63,7 @@ class Terms:
         names = ["Intercept"] * self.intercept
         for block in (block for term in self.each for block in term.blocks):
             names += [":".join(parts[::-1]) for parts in product(*self._labels(block)[::-1])]
-        if len(set(names)) < len(names):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise HandfulError(f'Two coefficients would be called "{twice}". Rename that column.')
+        refuse_twice(names, 'Two coefficients would be called "{}". Rename that column.')
         return tuple(names)
 
     @property

@@ -16,7 +16,7 @@ from handful.data.exclusions import INDEPENDENT_ROWS, complete_rows
 from handful.data.expression import Variable, check_same_length, groups_of, split_formula, variable
 from handful.data.labels import Labels, end_to_end, listing, refuse_twice
 from handful.data.measuring import pairing
-from handful.data.measuring.measurements import as_columns, table_among
+from handful.data.measuring.measurements import as_columns, refuse_data, table_among
 from handful.data.measuring.stack import Stack
 from handful.data.reading.cells import looks_numeric
 from handful.data.structure.identifiers import has_id_name
@@ -59,7 +59,7 @@ def _from_table(
     texts: Sequence[Any], table: Table, pair: str | None, measure: str | None, missing: Missing
 ) -> Ratings:
     if not all(isinstance(text, str) for text in texts):
-        raise HandfulError("With `data`, name its columns; with values, leave `data` out.")
+        refuse_data(table)
     left, right = split_formula(texts[0], table) if len(texts) == 1 else ("", None)
     if right is not None and (pair is not None or not _is_measured(right, table, measure)):
         return _long(left, right, table, pair, measure, missing)

@@ -1,7 +1,6 @@
 """Thousands of numeric columns as one matrix, without the cost of reading them one by one."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -11,6 +10,8 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Floats
 from handful.data.column import LARGEST_VALUE, Column
+from handful.data.expression import check_same_length
+from handful.data.labels import refuse_twice
 from handful.data.structure.identifiers import has_id_name, is_id
 from handful.data.table import Data, Table, as_table
 
@@ -37,10 +38,7 @@ def side_by_side(columns: Sequence[Column], table: Table) -> Matrix:
     if not columns:
         raise HandfulError("The data have no numeric column to use as an outcome.")
     for column in columns:
-        if len(column.cells) != len(table):
-            raise HandfulError(
-                f'"{column.name}" has {len(column.cells)} values, but there are {len(table)} rows.'
-            )
+        check_same_length(table, column.name, len(column.cells))
     values = np.array([column.numbers for column in columns]).T
     return Matrix(_distinct([column.name for column in columns]), values)
 
@@ -105,7 +103,5 @@ def _read_together(columns: Sequence[Column], rows: int) -> Floats | None:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    if len(set(names)) < len(names):
-        repeated = Counter(names).most_common(1)[0][0]
-        raise HandfulError(f'Two columns are called "{repeated}". Rename one.')
+    refuse_twice(names, 'Two columns are called "{}". Rename one.')
     return names

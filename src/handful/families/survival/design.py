@@ -135,7 +135,7 @@ def read_lifetimes(
     groups = None if factor is None or factor == "1" else groups_of(factor, table, _ONE_FACTOR)
     status, strata = named_labels("event", event, table), named_labels("block", block, table)
     variables: list[Variable | Labels] = [timed, *filter(None, (groups, status, strata))]
-    refuse_twice([found.name for found in variables], "is named twice. Give each its own column.")
+    refuse_twice([v.name for v in variables], '"{}" is named twice. Give each its own column.')
     if groups is None and (block is not None or control is not None):
         option = "control" if block is None else "block"
         raise HandfulError(f'`{option}` needs groups to compare, as in "{timed.name} ~ group".')

@@ -1,7 +1,6 @@
 """A table of counts as people type one: with or without labels, with or without totals."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +11,7 @@ from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
 from handful.data.choosing.ordering import StatedOrder
 from handful.data.column import Column
+from handful.data.labels import refuse_twice
 from handful.data.reading.cells import as_text, looks_numeric, may_be_missing
 from handful.data.reading.records import columns_of
 from handful.data.structure.codes import in_doubt
@@ -295,8 +295,7 @@ def _without_total_column(
 
 
 def _refuse_repeats(labels: Sequence[str], side: str) -> None:
-    if repeated := [label for label, times in Counter(labels).items() if times > 1]:
-        raise HandfulError(f'Several {side} are called "{repeated[0]}". {_USE_A_FORMULA}')
+    refuse_twice(labels, f'Several {side} are called "{{}}". {_USE_A_FORMULA}')
 
 
 def _in_blocks(raw: Crosstab, blocks: Column) -> Crosstab:

@@ -63,7 +63,7 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
     links = [*filter(None, [units, subjects])]
     refuse_twice(
         [stack.outcome, *(v.name for v in variables), *{labels.name for labels in links}],
-        "has two roles. Name it once: in the formula, or in one of the options.",
+        '"{}" has two roles. Name it once: in the formula, or in one of the options.',
     )
     needed = [stack.measured, *variables, *links]
     keep, exclusions = stack.complete(needed, declared.missing)
