@@ -79,6 +79,8 @@ def test_where_on_dates():
         ({"order": ["WT", "K0"]}, '"K0", which is not one of'),
         ({"order": ["WT", "WT"]}, "twice"),
         ({"count": "dose"}, "whole number"),
+        ({"count": 2}, "`count` must be the name of a column of `data`, not 2"),
+        ({"missing": "skip"}, '`missing` must be "drop" or "raise"'),
     ],
 )
 def test_refusals(options, message):
@@ -200,3 +202,9 @@ def test_each_coefficient_s_panel_is_named():
     data = {"x": [1, 2, 3, 4] * 2, "z": [0, 2, 1, 5] * 2, "site": list("aaaabbbb")}
     fits = hf.fit("y ~ x + z", data=data | {"y": [1, 3, 2, 6, 2, 5, 4, 9]}, by="site")
     assert {"x", "z"} <= {ax.get_title("left") for ax in fits.plot(panel="all").figure.axes}
+
+
+@pytest.mark.parametrize("where", ["not missing(short)", "short", "short or y > 2"])
+def test_a_condition_on_a_short_column_is_refused(where):
+    with pytest.raises(hf.HandfulError, match='"short" has 3 values but "y" has 4'):
+        hf.estimate("y", data={"y": [1, 2, 3, 5], "short": [1, 1, 1]}, where=where)

@@ -94,8 +94,8 @@ def _groups(common: Measurements, cases: _Cases, repeated: bool) -> Groups:
 
 def check_groups(stack: Stack, filled: Sequence[str], count: int) -> None:
     """`filled` are the groups that have values, among the `count` entries in use."""
-    groups = stack.groups
-    emptied = [level for level in stack.groups.levels if level not in set(filled)]
+    groups, seen = stack.groups, set(filled)
+    emptied = [level for level in groups.levels if level not in seen]
     # Carrying on without a whole group would answer a question that was not asked.
     if emptied and (stack.wide or len(filled) < 2):
         raise HandfulError(f'"{emptied[0]}" has no values.')

@@ -10,7 +10,7 @@ import numpy as np
 from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.types import Missing
-from handful.data.choosing.ordering import has_order, is_ordinal
+from handful.data.choosing.ordering import is_ordinal
 from handful.data.column import Column
 from handful.data.designs import (
     Groups,
@@ -253,7 +253,9 @@ def _from_arrays(samples: Sequence[Any], declared: Declared) -> Groups:
     ids = index_labels(samples) if paired else None
     if paired and ids is None:
         pairing.check_equal_sizes(labels, [len(column.cells) for column in columns])
-    plain = (not paired or (ids is None and len(columns) == 2)) and not any(map(has_order, samples))
+    plain = (not paired or (ids is None and len(columns) == 2)) and not any(
+        map(is_ordinal, columns)
+    )
     if plain and not any(np.isnan(np.add.reduce(column.numbers)) for column in columns):
         values = tuple(column.numbers for column in columns)
         cases = tuple(column.row_numbers for column in columns)

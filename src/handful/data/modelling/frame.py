@@ -93,9 +93,6 @@ class ModelFrame:
         """The user's own number for each row in use."""
         return self.table.rows[self.keep]
 
-    def row_numbers(self, rows: Booleans) -> list[int]:
-        return list(self.rows[rows].tolist())
-
     def index_for(self, new: Data) -> Any:
         """The pandas index of new rows, or with None of the rows in use. None if they have none."""
         if new is not None:

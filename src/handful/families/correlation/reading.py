@@ -25,7 +25,6 @@ from handful.data.labels import Labels, listing, refuse_twice
 from handful.data.measuring.measurements import Declared, comparison, refuse_data
 from handful.data.modelling.predictors import Ordered, in_order, named_columns
 from handful.data.modelling.response import response_of
-from handful.data.reading.cells import looks_numeric
 from handful.data.structure.identifiers import is_id
 from handful.data.table import Data, Table, as_table, column_of
 from handful.families.correlation.design import LabelOrders, Points
@@ -52,8 +51,7 @@ class PairedColumns:
         table = as_table(data)
         names = [] if covariates is None else _covariate_names(covariates, table)
         texts = _names(words, table, names)
-        columns = [*filter(None, map(table.find, texts))]
-        ranked = _ranked(columns, [is_ordinal(column) for column in columns], ordered)
+        ranked = _ranked([*filter(None, map(table.find, texts))], ordered)
         each = [_numbers(text, table, ranked) for text in texts]
         refuse_twice([found.name for found in each])
         held = [labels_in(name, table) or _numbers(name, table, ranked) for name in names]
@@ -128,7 +126,7 @@ def _placed_samples(samples: Sequence[Any], ordered: Ordered) -> tuple[list[Any]
     if ordered is None and not any(map(has_order, samples)):
         return placed, {}
     columns = list(map(column_of, samples, "xy"))
-    ranked = _ranked(columns, [has_order(sample) for sample in samples], ordered)
+    ranked = _ranked(columns, ordered)
     for at, (sample, column) in enumerate(zip(samples, columns, strict=True)):
         if column.name in ranked:
             placed[at] = places_of(ranked[column.name]).values
@@ -137,13 +135,13 @@ def _placed_samples(samples: Sequence[Any], ordered: Ordered) -> tuple[list[Any]
     return placed, {name: labels.levels for name, labels in ranked.items()}
 
 
-def _ranked(columns: list[Column], own: list[bool], ordered: Ordered) -> dict[str, Labels]:
-    """The columns named in `ordered`, and those of words that have their `own` order."""
+def _ranked(columns: list[Column], ordered: Ordered) -> dict[str, Labels]:
+    """The columns named in `ordered`, and those of words that have their own order."""
     stated = named_columns(ordered, Table(tuple(columns), ()), "ordered")
     return {
         column.name: in_order(column.labels, column, stated.get(column.name))
-        for column, has_own in zip(columns, own, strict=True)
-        if column.name in stated or (has_own and not all(map(looks_numeric, column.order or ())))
+        for column in columns
+        if column.name in stated or is_ordinal(column)
     }
 
 

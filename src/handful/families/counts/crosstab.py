@@ -255,7 +255,7 @@ def _cases(table: Any, outcomes: Any, data: Data) -> tuple[Table, str, str]:
             f'"{first.name}" has {len(first.cells):,} values but "{second.name}" has '
             f"{len(second.cells):,}. Give one group and one outcome for each case."
         )
-    return Table((first, second), first.row_numbers, totals_allowed=True), second.name, first.name
+    return Table.of(first, second), second.name, first.name
 
 
 def _each_block(design: Crosstab, options: Options) -> Results:

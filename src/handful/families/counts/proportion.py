@@ -183,4 +183,4 @@ def _cases(outcomes: Any, data: Data) -> tuple[Table, str]:
             f"A list holds each case's outcome. For {first} successes in {second} trials, give "
             f"the two numbers apart: `proportion({first}, {second})`."
         )
-    return Table((column,), column.row_numbers, totals_allowed=True), column.name
+    return Table.of(column), column.name

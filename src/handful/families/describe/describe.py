@@ -15,8 +15,9 @@ from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
 from handful.data.designs import MAX_GROUPS, Summary
 from handful.data.exclusions import complete_rows, counted, refuse_gaps
-from handful.data.expression import Variable, column_name, split_formula, variable
+from handful.data.expression import Variable, column_name, marks_factor, split_formula, variable
 from handful.data.labels import Labels, listing
+from handful.data.measuring.measurements import refuse_data
 from handful.data.structure.codes import refuse_missing_code
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table, column_of
@@ -78,12 +79,10 @@ def describe(
     if isinstance(x, str):
         table = as_table(data)
         outcome, factor = split_formula(x, table)
-    elif data is not None:
-        raise HandfulError("With `data`, name its columns; with values, leave `data` out.")
     else:
-        column = column_of(x, "x")
-        table = Table((column,), column.row_numbers, totals_allowed=True)
-        outcome, factor = column.name, None
+        refuse_data(data)
+        table = Table.of(column_of(x, "x"))
+        outcome, factor = table.names[0], None
     return _one_column(table, outcome, factor, bins, missing, _ROWS if isinstance(x, str) else None)
 
 
@@ -98,7 +97,7 @@ def _one_column(
         raise HandfulError(f"{measured.name} looks from row to row, which would mix the groups.")
     keep, exclusions = complete_rows(table, [measured, *grouping], missing, study)
     n = int(keep.sum())
-    groups = grouping[0].take(keep) if grouping else Labels("", np.zeros(n, int), (measured.name,))
+    groups = grouping[0].take(keep) if grouping else Labels.constant(measured.name, n)
     if len(groups.levels) > MAX_GROUPS:
         raise HandfulError(
             f'"{groups.name}" has {len(groups.levels):,} groups; the limit is {MAX_GROUPS}.'
@@ -133,10 +132,9 @@ def _one_column(
 
 
 def _read(text: str, table: Table) -> Variable | Labels:
-    column = table.find(text)
-    if column is None and text.startswith(("C(", "factor(", "as.factor(")):
+    if marks_factor(text, table):
         return table.labels(column_name(text, table))
-    column = column or table.find(text.strip("`\"'"))
+    column = table.find(text) or table.find(text.strip("`\"'"))
     if column is not None and column.kind == "time":
         raise HandfulError(f'"{column.name}" holds dates. For waiting times, use gaps({text}).')
     if column is not None and not len(column.cells):
@@ -163,7 +161,7 @@ def _every_column(table: Table, missing: Missing) -> Description:
         if isinstance(measured, Variable):
             profiles[name] = profile_of(measured.values[keep], rows[: len(keep)][keep])
         elif len(measured.levels) <= _MAX_LISTED:
-            together = Labels("", np.zeros(keep.sum(), int), (name,))
+            together = Labels.constant(name, int(keep.sum()))
             tables[name] = _category_table(measured.take(keep), together)
         else:
             skipped.append(name)

@@ -184,7 +184,7 @@ def _without_identifiers(frame: ModelFrame) -> ModelFrame:
         )
     kept = {name: each for name, each in terms.predictors.items() if name not in left_out}
     products = tuple(names for names in terms.products if set(names) <= set(kept))
-    exclusions = frame.exclusions + Exclusions(notes=id_note(left_out))
+    exclusions = frame.exclusions.noting(*id_note(left_out))
     return replace(frame, terms=Terms(kept, products, terms.intercept), exclusions=exclusions)
 
 
@@ -238,7 +238,7 @@ def points(columns: str | None, table: Table, missing: Missing) -> CaseMatrix:
         tuple(found.name for found in varying),
         np.column_stack([found.values[keep] for found in varying]),
         tuple(table.row_numbers[row] for row in np.flatnonzero(keep).tolist()),
-        exclusions + Exclusions(notes=id_note(identifiers)),
+        exclusions.noting(*id_note(identifiers)),
         None if table.index is None else table.index[keep],
     )
 

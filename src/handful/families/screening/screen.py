@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.form import MANY, SAME_SUBJECTS, Ask, Form, Shape
 from handful.core.notes import Note
@@ -125,4 +124,4 @@ def _as_events(design: Outcomes, method: str | None, adjust: str) -> Outcomes:
         f"{named(design, binary)} only 0 and 1, and so would be better screened apart from the "
         "measurements, by exact tests."
     )
-    return replace(design, exclusions=design.exclusions + Exclusions(notes=(Note(text, "yes-no"),)))
+    return replace(design, exclusions=design.exclusions.noting(Note(text, "yes-no")))

@@ -12,7 +12,14 @@ from handful.core.design import Columns, side_by_side
 from handful.core.errors import HandfulError
 from handful.core.options import in_series
 from handful.core.types import Floats
-from handful.data.designs import BaseDesign, Summary, contrasts, difference_name, summary_of
+from handful.data.designs import (
+    BaseDesign,
+    Summary,
+    contrasts,
+    difference_name,
+    summary_columns,
+    summary_of,
+)
 from handful.data.labels import Labels
 from handful.families.means.factorial.layout import FactorialLayout
 from handful.families.means.factorial.methods import UNREPLICATED
@@ -112,12 +119,11 @@ class Factorial(BaseDesign):
     def overview(self) -> Columns:
         if (shown := self.displayed) is not self:
             return shown.overview()
-        factors, summaries = self.layout.factors, self.summaries.values()
+        factors, figures = self.layout.factors, summary_columns([*self.summaries.values()])
         codes = np.unravel_index(list(self.summaries), self.layout.shape)
         levels = [[f.levels[at] for at in own] for f, own in zip(factors, codes, strict=True)]
-        figures = ([getattr(s, name) for s in summaries] for name in ("n", "mean", "sd", "sem"))
-        names = [*(factor.name for factor in factors), "n", "mean", "SD", "SEM"]
-        columns = side_by_side(names, [*levels, *figures])
+        names = [*(factor.name for factor in factors), *figures]
+        columns = side_by_side(names, [*levels, *figures.values()])
         return {name: cells for name, cells in columns.items() if set(cells) != {None}}
 
     def records(self) -> Columns:

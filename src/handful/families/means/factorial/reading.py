@@ -75,7 +75,7 @@ def factorial(texts: Sequence[Any], data: Data, declared: Declared) -> Factorial
     kept = tuple(factor.take(keep) for factor in factors)
     for factor, own in zip(factors, kept, strict=True):
         _check_factor(stack, factor, own)
-        exclusions = exclusions.noting(*lost_groups(factor, own.levels))
+        exclusions = exclusions.noting(*lost_groups(factor, set(own.levels)))
     stated = [f for name in declared.between for f in kept if f.name == table.column(name).name]
     if len(stated) < len(declared.between):
         raise HandfulError("With a formula, `between` must name one of its factors.")
