@@ -69,7 +69,7 @@ def with_pairs(
             method=test.name,
             method_title=test.title,
             assumes=test.assumes,
-            sources=(*test.sources, *rule.sources),
+            sources=tuple(dict.fromkeys((*test.sources, *found.sources, *rule.sources))),
             null=options.null,
             alternative=options.alternative,
             confidence_level=options.confidence_level,

@@ -108,8 +108,9 @@ def restricted_means(
     """Areas and their variances, for counts whose last axis runs over `times`."""
     edges = np.minimum(np.append(times, horizon), horizon)
     survival = np.cumprod(1 - events / np.maximum(at_risk, 1), axis=-1)
-    remaining = (survival * np.diff(edges))[..., ::-1].cumsum(axis=-1)[..., ::-1]
-    return edges[0] + remaining[..., 0], np.vecdot(remaining**2, _greenwood_terms(at_risk, events))
+    steps = survival * np.diff(edges)
+    remaining = steps[..., ::-1].cumsum(axis=-1)[..., ::-1]
+    return edges[0] + steps.sum(axis=-1), np.vecdot(remaining**2, _greenwood_terms(at_risk, events))
 
 
 def _greenwood_terms(at_risk: Numbers, events: Numbers) -> Numbers:

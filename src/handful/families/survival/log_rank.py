@@ -61,12 +61,9 @@ class LogRank(Problem):
         `groups` has a line for each permutation, and they run along the last axis of the answers.
         """
         risks = self.risks
-        members = groups[:, risks.order] == np.arange(self.width - 1)[:, None, None]
-        running = np.zeros((*members.shape[:2], self.scheme.n + 1), np.int32)
-        np.cumsum(members, axis=-1, out=running[..., 1:])
-        upto = running[..., risks.stops]
-        shares = (upto - running[..., risks.starts]) / risks.at_risk
-        excess = (upto - running[..., risks.first_events]).sum(axis=-1) - shares @ risks.events
+        at_risk, events = risks.counts(groups == np.arange(self.width - 1)[:, None, None])
+        shares = at_risk / risks.at_risk
+        excess = events.sum(axis=-1) - shares @ risks.events
         weights = covariance_weight(risks.at_risk, risks.events)
         covariance = -np.einsum("gpt,hpt->ghp", shares * weights, shares)
         own = np.arange(self.width - 1)

@@ -13,12 +13,14 @@ from handful.families.survival.greenwood import by_error, difference, within
 from handful.families.survival.kaplan_meier import restricted_means
 from handful.families.survival.log_rank import AS_FAR_FROM_ZERO
 from handful.families.survival.options import SurvivalOptions
+from handful.families.survival.risk_sets import RiskSets
 from handful.numerics.cost import Cost
-from handful.numerics.tails import NullDistribution, directed, rejection_limit
+from handful.numerics.tails import NullDistribution, directed, rejection_count
 from handful.resampling.permutation.driver import Problem, permutation_test
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
 
 _TIED = 1e-9
+_VALUES_AT_ONCE = 12_000  # larger temporary arrays take as long to allocate as to fill
 
 
 def by_z(design: Lifetimes, options: SurvivalOptions) -> Finding:
@@ -57,9 +59,10 @@ class _Studentized(Problem):
         self.options, self.estimate, self.error = options, estimate, error
         self.scheme = PermutationScheme.of_groups(*np.bincount(design.groups).tolist())
         rows = np.lexsort((design.happened, design.times, design.groups))
-        self.order = np.argsort(design.times[rows], kind="stable")
-        self.times, self.firsts = np.unique(design.times[rows][self.order], return_index=True)
-        self.happened = design.happened[rows][self.order]
+        times = design.times[rows]
+        counted = design.happened[rows] & (times < options.time)
+        self.risks = RiskSets.of(times, counted, np.zeros(design.n, np.int64))
+        self.times = np.unique(times[counted])
 
     def steps(self) -> float:
         return 12.0 * self.scheme.n
@@ -82,7 +85,7 @@ class _Studentized(Problem):
         )
         if options.confidence_level is None or not self.error:
             return found
-        allowed = math.floor(rejection_limit(options.alpha) * len(values))
+        allowed = rejection_count(options.alpha, len(values))
         critical = np.sort(directed(values, options.alternative))[~allowed] if allowed else math.inf
         margin = self.error * (float(critical) + _TIED)
         low = -math.inf if options.alternative == "less" else self.estimate - margin
@@ -90,12 +93,17 @@ class _Studentized(Problem):
         return within(replace(found, interval=Interval(low, high)), -options.time, options.time)
 
     def _statistics(self, groups: Integers) -> Floats:
-        members = groups[:, self.order] == np.arange(2)[:, None, None]
-        leaving = np.add.reduceat(members, self.firsts, axis=-1, dtype=float)
-        events = np.add.reduceat(members & self.happened, self.firsts, axis=-1, dtype=float)
-        at_risk = leaving[..., ::-1].cumsum(axis=-1)[..., ::-1]
-        areas, variances = restricted_means(self.times, at_risk, events, self.options.time)
-        return self._z(areas[0] - areas[1], np.sqrt(variances.sum(axis=0)))
+        at_risk, events = self.risks.counts(groups == 0)
+        pieces = np.array_split(np.arange(len(groups)), events.size // _VALUES_AT_ONCE + 1)
+        return np.concatenate([self._of_counts(at_risk[at], events[at]) for at in pieces])
+
+    def _of_counts(self, at_risk: Integers, events: Integers) -> Floats:
+        """Given group 0's, from the latest time back."""
+        own = at_risk[:, ::-1].astype(float), events[:, ::-1].astype(float)
+        rest = self.risks.at_risk[::-1] - own[0], self.risks.events[::-1] - own[1]
+        area, variance = restricted_means(self.times, *own, self.options.time)
+        other, other_variance = restricted_means(self.times, *rest, self.options.time)
+        return self._z(area - other, np.sqrt(variance + other_variance))
 
     def _z(self, gap: Floats | float, error: Floats | float) -> Floats:
         """With no standard error, a difference is extreme, and none is not."""

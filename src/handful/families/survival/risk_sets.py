@@ -37,3 +37,12 @@ class RiskSets:
     @property
     def events(self) -> Integers:
         return self.stops - self.first_events
+
+    def counts(self, members: Booleans) -> tuple[Integers, Integers]:
+        """How many of the rows marked along the last axis are at risk, and have the event."""
+        running = np.zeros((*members.shape[:-1], len(self.order) + 1), np.int32)
+        np.cumsum(members.take(self.order, axis=-1), axis=-1, out=running[..., 1:])
+        upto = running.take(self.stops, axis=-1)
+        return upto - running.take(self.starts, axis=-1), upto - running.take(
+            self.first_events, axis=-1
+        )
