@@ -9,8 +9,8 @@ import numpy as np
 
 from handful.core.options import Options
 from handful.core.types import Alternative, Floats, Integers
-from handful.exact.orderings.pairing import pair_scaled
-from handful.exact.orderings.product_cost import plan_products
+from handful.exact.orderings.pairing import Pairing, pair_scaled
+from handful.exact.orderings.product_cost import ProductPlan, plan_products
 from handful.exact.orderings.products import share_of_products
 from handful.exact.orderings.squares import share_of_squares, squares_cost
 from handful.exact.orderings.symmetry import DistinctPermutations, list_permutations
@@ -126,12 +126,13 @@ def _count_sums(hypothesis: Hypothesis, y: Floats, alternative: Alternative) -> 
     across, up = on_grid(weights - np.repeat(least, sizes)), on_grid(y[hypothesis.rows])
     pairing = pair_scaled(across.scaled, up.scaled, sizes, (across.slack * _WEIGHT_SLACK, up.slack))
     plan = plan_products(pairing)
+    return Count(plan.cost, partial(_shares_of_sums, plan, pairing, alternative))
 
-    def run() -> tuple[float, float]:
-        pvalue = share_of_products(plan, pairing.tails(alternative))
-        return pvalue, pairing.smallest_share(alternative)
 
-    return Count(plan.cost, run)
+def _shares_of_sums(
+    plan: ProductPlan, pairing: Pairing, alternative: Alternative
+) -> tuple[float, float]:
+    return share_of_products(plan, pairing.tails(alternative)), pairing.smallest_share(alternative)
 
 
 def _count_squares(hypothesis: Hypothesis, distinct: DistinctPermutations, y: Floats) -> Count:
