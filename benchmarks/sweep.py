@@ -36,7 +36,7 @@ from handful.app.request import Request
 from handful.app.run import run
 from handful.app.spelling import flag_words
 from handful.core.registry import commands
-from handful.web.answers import answer_view, has_figure, picture_of
+from handful.web.answers import answer_view, picture_of
 
 sys.path.append(str(ROOT / "tests"))
 cells = import_module("whole.cells")
@@ -199,7 +199,7 @@ def by_page(cell, study):
     request = Request(verb=cell.verb, words=study.words, data=study.table, options=options)
     result = run(request).result
     answer_view(result, False, {})
-    if has_figure(result):
+    if result.has_figure:
         picture_of(result, {})
 
 

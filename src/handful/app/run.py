@@ -37,8 +37,7 @@ class Reply:
         # A cross-check's prose begins by telling of the result.
         shown = [self.follow_ups.get("cross_check", self.result)]
         shown += [answer for name, answer in self.follow_ups.items() if name != "cross_check"]
-        asked = getattr(self.result, "follow_ups", {}).values()
-        shown += [answer for answer in asked if isinstance(answer, Displayable)]
+        shown += self.result.further_answers()
         return {
             "sentence": " ".join(answer.sentence(markup) for answer in shown),
             "methods": "\n\n".join(answer.methods(markup) for answer in shown),

@@ -10,6 +10,7 @@ from handful.app.request import Request
 from handful.app.run import arguments_of
 from handful.core import registry
 from handful.core.calls import Call, Name, call_of
+from handful.core.display import Displayable
 from handful.core.errors import HandfulError
 from handful.core.parameters import Kind, Parameter
 from handful.core.verb import FOLLOW_UPS
@@ -108,13 +109,13 @@ def as_command(request: Request, file: str, figure: Mapping[str, Any]) -> str:
     return shell_line(["handful", request.verb, *files, *request.words, *flags])
 
 
-def as_python(request: Request, file: str, figure: Mapping[str, Any], result: object) -> str:
+def as_python(request: Request, file: str, figure: Mapping[str, Any], result: Displayable) -> str:
     """The same in Python. The `result` knows by which of its methods the queries were answered."""
     arguments, options = arguments_of(request)
     if options.pop("data", None) is not None:
         options = {"data": file, **options}
     name = Name("result")
-    asked = [call_of(answer) for answer in getattr(result, "follow_ups", {}).values()]
+    asked = [call_of(answer) for answer in result.follow_ups.values()]
     queries = [call._replace(arguments=(name, *call.arguments[1:])) for call in asked if call]
     checks = (Call(verb, (name,), dict(own), False) for verb, own in request.follow_ups.items())
     lines = [

@@ -1,14 +1,17 @@
 """How any result shows itself. The drawing code is imported only when it is called for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from os import PathLike
 from pkgutil import resolve_name
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, get_args
 
 from handful.core.deferred import pd
+from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.figure import ErrorBars, FigureOptions, LogAxis, Size
 from handful.core.plain import plain
@@ -24,6 +27,8 @@ class Displayable:
 
     view: ClassVar[str]
     """The package whose modules `layout`, `figure` and `wording` show this class."""
+    follow_ups: Mapping[str, Any] = MappingProxyType({})
+    """Further answers and tables to show with this one, by name."""
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain Python values, unrounded."""
@@ -36,6 +41,14 @@ class Displayable:
     def to_frame(self) -> "pd.DataFrame":
         """The result as a pandas frame."""
         raise NotImplementedError
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        """The rows and cells of the user's data that this answer does not rest on."""
+        return Exclusions()
+
+    def further_answers(self) -> "list[Displayable]":
+        return [each for each in self.follow_ups.values() if isinstance(each, Displayable)]
 
     def blocks(self) -> list[Any]:
         """The view's layout as it is, for another view to include."""
@@ -138,6 +151,14 @@ class Displayable:
     def views(self) -> list[str]:
         """The packages that show this result, from the most particular to the most general."""
         return [vars(kind)["view"] for kind in type(self).__mro__ if "view" in vars(kind)]
+
+    @property
+    def has_figure(self) -> bool:
+        return self.shown_by("figure", "panels") is not None
+
+    @property
+    def has_wording(self) -> bool:
+        return self.shown_by("wording", "sentence") is not None
 
     def shown_by(self, module: str, function: str) -> Any:
         """That function of the first view that has it, or None."""

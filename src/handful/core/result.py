@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
+from handful.core.account import Account
 from handful.core.deferred import pd
-from handful.core.design import Columns
+from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
 from handful.core.plain import plain
 from handful.core.types import Alternative, Computation, Floats
@@ -194,6 +195,11 @@ class Result(Finding, Displayable):
         able = all((answer.smallest_pvalue or 0) <= alpha for answer in (self, other))
         split = len({p <= alpha for p in pvalues}) > 1 and able
         return SecondOpinion(other, counterpart.assumption, split)
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        account = self.question.design.exclusions.account if self.question else Account()
+        return Exclusions(self.dropped, self.notes, self.dropped_rows, account)
 
     def views(self) -> list[str]:
         own = self.question and (self.question.method.view or self.question.verb.view)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from handful.core.deferred import pd
-from handful.core.design import Columns
+from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
 from handful.core.plain import plain
 from handful.core.result import Interval, Result
@@ -59,6 +59,10 @@ class Results(Displayable, Mapping[str, Result]):
         if (second := own.pop("df2", None)) is not None:
             own["df"] = own["df"], second
         return replace(self.template, **{"title": self.names[position], **own})
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        return Exclusions(notes=self.notes) + (self.at(0).exclusions if self else Exclusions())
 
     def to_dict(self) -> dict[str, Any]:
         """Each result's dict, by name. Notes on the whole set are added to each."""

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from handful.core.display import Displayable
 from handful.models import curves
 from handful.models.model import Model
 from handful.models.slices import Slices
@@ -39,8 +38,7 @@ def further_panels(model: Model) -> list[Panel]:
 
 
 def follow_up_panels(model: Model) -> list[Panel]:
-    asked = (answer for answer in model.follow_ups.values() if isinstance(answer, Displayable))
-    return [answer.panels()[0] for answer in asked]
+    return [answer.panels()[0] for answer in model.further_answers()]
 
 
 def _fits(model: Model) -> list[Panel]:

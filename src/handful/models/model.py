@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from handful.core.calls import recorded
 from handful.core.deferred import pd
-from handful.core.design import Columns
+from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
 from handful.core.errors import HandfulError
 from handful.core.plain import plain
@@ -150,6 +150,10 @@ class Model(Displayable):
         """Each coefficient by the robust or classical counterpart, worked out when first read."""
         rows, kept = self.coefficients.items(), {*self.slopes, *self.intercepts}
         return second_opinions(Results.of({name: row for name, row in rows if name in kept}))
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        return self.frame.exclusions
 
     @recorded
     def anova(self, type: int | str = 2, **options: Any) -> Results:

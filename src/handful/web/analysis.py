@@ -11,7 +11,7 @@ from handful.app.spelling import as_command, as_python
 from handful.core.errors import HandfulError
 from handful.core.question import Question
 from handful.core.verb import Verb
-from handful.web.answers import Picture, figure_controls, has_figure, picture_of, question_in
+from handful.web.answers import Picture, figure_controls, picture_of, question_in
 from handful.web.controls import Control, control_at_fault, problem_of, values_of
 from handful.web.questions import FilledForm, uses_data
 from handful.web.sheet import KEYS, Sheet
@@ -71,7 +71,7 @@ class Analysis:
     def figure(self) -> tuple[list[Control], dict[str, Any], Picture | None]:
         """Its controls, the options that it honours, and the picture. Others get a message."""
         result = self.response().result
-        if not has_figure(result):
+        if not result.has_figure:
             return [], {}, None
         names = [panel.name for panel in result.panels()]
         controls = figure_controls(self.verb.name, self.state, names)

@@ -53,7 +53,7 @@ def parts_of(blocks: Sequence[Block], labels: Mapping[str, str]) -> list[Part]:
 
 def answer_view(result: Displayable, details: bool, labels: Mapping[str, str]) -> dict[str, Any]:
     parts = parts_of(result.layout(details), labels)
-    worded = result.shown_by("wording", "sentence") is not None
+    worded = result.has_wording
     methods = result.prose("methods") if worded else ""
     return {
         "title": parts.pop(0).content if parts and parts[0].kind == "heading" else "Answer",
@@ -71,10 +71,6 @@ def question_in(result: Displayable) -> Question | None:
         return answers_in(result, "")[0].question
     except HandfulError:
         return None
-
-
-def has_figure(result: Displayable) -> bool:
-    return result.shown_by("figure", "panels") is not None
 
 
 def figure_controls(verb: str, state: State, panels: Sequence[str] = ()) -> list[Control]:

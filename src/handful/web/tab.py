@@ -14,7 +14,7 @@ from handful.core.registry import commands
 from handful.core.verb import Verb
 from handful.web import downloads
 from handful.web.analysis import Analysis, Memory
-from handful.web.answers import answer_view, has_figure, parts_of, picture_of
+from handful.web.answers import answer_view, parts_of, picture_of
 from handful.web.controls import ShownError, by_option, entry_of, problem_of
 from handful.web.gallery import gallery
 from handful.web.jobs import FAULT, Message
@@ -87,7 +87,7 @@ class Tab:
         shown |= {
             "offered": {name: SHARED[name] for name in verb.follow_ups},
             "checks": checks,
-            "has_figure": has_figure(result),
+            "has_figure": result.has_figure,
             "gathered": _as_gathered(analysis, shown["title"], shown["sentence"].striptags()),
             "code": analysis.code({}, analysis.checks),
         }
@@ -116,7 +116,7 @@ class Tab:
         def find() -> dict[str, Any]:
             check = analysis.response(name).follow_ups[name]
             parts = parts_of(check.layout(analysis.details), labels)[1:]  # without the heading
-            picture = picture_of(check, {}) if has_figure(check) else None
+            picture = picture_of(check, {}) if check.has_figure else None
             verdict_first = sorted(parts, key=lambda part: part.kind != "note")
             return {"parts": verdict_first, "picture": picture}
 

@@ -230,3 +230,12 @@ def test_a_report_from_a_path_names_the_file_and_how_it_was_read(tmp_path):
     page = hf.report("y ~ g", data=data, path=tmp_path / "page.html", decimal=",").read_text()
     assert "data.csv" in page
     assert "decimal=" in page
+
+
+@pytest.mark.parametrize("formula", ["y ~ g", ". ~ g"])
+def test_a_description_reports_the_cells_and_rows_that_it_left_out(formula, tmp_path):
+    rows = "".join(f"{n * 1.3:.1f},{n % 5 + 0.5},{'ab'[n % 2]}\n" for n in range(1, 13))
+    (data := tmp_path / "data.csv").write_text(f"Trial of May\n\ny,x,g\n{rows}2.5,1.5,\n")
+    page = hf.report(hf.describe(formula, data=data), path=tmp_path / "page.html").read_text()
+    assert "Trial of May" in page
+    assert "Left out 1 row: row 16." in page

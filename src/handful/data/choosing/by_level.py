@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from handful.core.deferred import pd
+from handful.core.design import Exclusions
 from handful.core.errors import HandfulError
 from handful.core.notes import NO_ANSWER, Note
 from handful.core.result import Result
@@ -38,6 +40,12 @@ class ByLevel(Results):
     @property
     def answers(self) -> dict[str, Any]:
         return {level: self[level] for level in self if level not in self.unanswered}
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        each = [answer.exclusions for answer in self.answers.values()]
+        rows = sorted({*self.dropped_rows, *(row for own in each for row in own.dropped_rows)})
+        return Exclusions(len(rows), (*self.notes, *each[0].notes), (*rows,), each[0].account)
 
     def each(self, change: Callable[[Any], Any]) -> Self:
         """The same levels, with every answer passed through `change`."""

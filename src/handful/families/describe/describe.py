@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from handful.core.design import Columns
+from handful.core.design import Columns, Exclusions
 from handful.core.errors import HandfulError
 from handful.core.form import MANY, Ask, Form, Shape
 from handful.core.options import check_count, check_number
@@ -107,7 +107,7 @@ def _one_column(
         factor=groups.name or None,
         n=n,
         dropped=exclusions.dropped,
-        account=exclusions.account,
+        exclusions=exclusions,
         notes=exclusions.notes,
     )
     if isinstance(measured, Labels):
@@ -179,7 +179,7 @@ def _every_column(table: Table, missing: Missing) -> Description:
         frequencies=tables,
         advice=('For advice on a method, name one column or give "outcome ~ group".',),
         n=len(table),
-        account=table.account,
+        exclusions=Exclusions(notes=table.notes, account=table.account),
         notes=tuple(notes),
     )
 

@@ -7,9 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from handful.core.account import Account
 from handful.core.deferred import pd
-from handful.core.design import Columns
+from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
 from handful.core.plain import plain
 from handful.core.types import Floats, Integers
@@ -76,7 +75,7 @@ class Description(Displayable):
     advice: tuple[str, ...] = ()
     n: int
     dropped: int = 0
-    account: Account = field(default_factory=Account, compare=False)
+    exclusions: Exclusions = field(compare=False)
     notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Profile:

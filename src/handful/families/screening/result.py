@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from handful.core.deferred import pd
+from handful.core.design import Exclusions
 from handful.core.notes import FLOOR, code_of
 from handful.core.question import design_of
 from handful.core.result import Result, SecondOpinion
@@ -69,6 +70,10 @@ class Screening(Results):
         able = FLOOR not in map(code_of, (*self.notes, *other.notes))
         split = able and bool(self.discoveries) != bool(other.discoveries)
         return SecondOpinion(replace(answer, parts=other), counterpart.assumption, split)
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        return self.whole.exclusions
 
     @property
     def design(self) -> Outcomes:

@@ -7,15 +7,12 @@ from itertools import zip_longest
 from typing import Any
 
 from handful.core import registry
-from handful.core.account import Account
 from handful.core.calls import Name, call_of
-from handful.core.design import Columns
+from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
 from handful.core.figure import FigureOptions
 from handful.core.notes import WHERE, code_of
 from handful.core.result import Result
-from handful.core.results import Results
-from handful.data.choosing.by_level import ByLevel
 from handful.data.exclusions import counted, row_list
 from handful.followups.cross_check.cross_check import MAX_CASES, cross_check
 from handful.followups.cross_check.result import CrossChecks
@@ -61,7 +58,7 @@ def chapters_of(
     for answer, drawn, remark in zip_longest(answers, options, remarks):
         if isinstance(answer, CrossChecks) and id(answer.at(0)) in present:
             continue
-        asked = getattr(answer, "question", None)
+        asked = answer.question if isinstance(answer, Result | Model) else None
         repeats = asked is not None and id(asked.design) in designs
         designs.add(id(asked and asked.design))
         figure = _figure(answer, image_kind, drawn or FigureOptions())
@@ -73,11 +70,10 @@ def chapters_of(
 def _chapter(
     answer: Displayable, figure: Image | None, checks: CrossChecks | list[Block], details: bool
 ) -> Chapter:
-    blocks, worded = answer.layout(details), answer.shown_by("wording", "sentence") is not None
+    blocks, worded = answer.layout(details), answer.has_wording
     title = blocks.pop(0).text if blocks and isinstance(blocks[0], Heading) else "Results"
     methods = answer.prose("methods") if worded else ""
-    asked = answer.follow_ups.values() if isinstance(answer, Model) else ()
-    told = [answer, *(each for each in asked if isinstance(each, Displayable))] if worded else []
+    told = [answer, *answer.further_answers()] if worded else []
     if isinstance(checks, CrossChecks):
         methods, checks = extended(methods, sensitivity(checks)), checks.layout()
     notes = (note for block in blocks if isinstance(block, Notes) for note in block.notes)
@@ -96,8 +92,7 @@ def _chapter(
 
 def _figure(answer: Displayable, kind: str, options: FigureOptions) -> Image | None:
     """Without its caption, which the report sets as text."""
-    drawn = answer.shown_by("figure", "panels") is not None
-    return image_of([answer], kind, replace(options, caption=False)) if drawn else None
+    return image_of([answer], kind, replace(options, caption=False)) if answer.has_figure else None
 
 
 def _checks(answer: object) -> CrossChecks | list[Block]:
@@ -143,10 +138,9 @@ def python_for(answers: Sequence[Displayable]) -> tuple[str, list[str]]:
 
 def data_blocks(result: Displayable) -> list[Block]:
     """A line on what was left out, then the data in short tables that can stand side by side."""
-    holder: Any = result.at(0) if isinstance(result, Results) and len(result) else result
     data = result.shown_by("layout", "data")
     columns: Columns = data(result) if data else {}
-    left_out, account = _left_out(result, holder), _account(result)
+    left_out, account = _left_out(result.exclusions), result.exclusions.account
     if not columns:
         return list(map(Paragraph, [*account.lines(), *left_out]))
     other = "other " if account.skipped else ""
@@ -165,29 +159,12 @@ def data_blocks(result: Displayable) -> list[Block]:
     ]
 
 
-def _left_out(result: Displayable, holder: Any) -> list[str]:
+def _left_out(exclusions: Exclusions) -> list[str]:
     """The sentences on rows of the table that the analysis did not use."""
-    dropped, rows = getattr(holder, "dropped", 0), getattr(holder, "dropped_rows", ())
-    if isinstance(result, ByLevel):
-        each = (getattr(answer, "dropped_rows", ()) for answer in result.values())
-        rows = sorted({*result.dropped_rows, *(row for own in each for row in own)})
-        dropped = len(rows)
+    dropped, rows = exclusions.dropped, exclusions.dropped_rows
     where = f": {row_list(rows, MAX_ROWS)}" if rows else ""
-    notes = dict.fromkeys((*getattr(result, "notes", ()), *getattr(holder, "notes", ())))
-    chosen: list[str] = [note for note in notes if code_of(note) == WHERE]
+    chosen = [note for note in dict.fromkeys(exclusions.notes) if code_of(note) == WHERE]
     return [*chosen, f"Left out {counted(dropped, 'row')}{where}."] if dropped else chosen
-
-
-def _account(answer: Any) -> Account:
-    """What became of the file's cells, which every answer from one table shares."""
-    if isinstance(answer, ByLevel):
-        return _account(next(iter(answer.answers.values())))
-    if isinstance(answer, Results) and len(answer) and not hasattr(answer, "account"):
-        return _account(getattr(answer, "whole", None) or answer.at(0))
-    question = getattr(answer, "question", None)
-    design = getattr(answer, "frame", question and question.design)
-    account = getattr(getattr(design, "exclusions", answer), "account", None)
-    return account if isinstance(account, Account) else Account()
 
 
 def _cell(column: Sequence[Any], row: int) -> str:

@@ -1,6 +1,7 @@
 """`ByLevel`: one table when the answers are results or models, and otherwise each in turn."""
 
 from collections import Counter
+from typing import Any
 
 from handful.core.design import Columns
 from handful.core.result import Result
@@ -8,7 +9,7 @@ from handful.core.results import Results
 from handful.data.choosing.by_level import ByLevel, tests_in
 from handful.data.labels import abridged, grouped
 from handful.numerics.adjustment import FOR_ANY_PVALUES, UNADJUSTED
-from handful.render import numbers, opinions
+from handful.render import apa, numbers, opinions
 from handful.render.blocks import Block, Facts, Heading, Layout, Notes, more_rows, row_limit
 from handful.render.results.layout import MAX_ROWS, results_grid
 
@@ -16,8 +17,7 @@ from handful.render.results.layout import MAX_ROWS, results_grid
 def layout(results: ByLevel) -> Layout:
     answers = results.answers
     first = next(iter(answers.values()))
-    tabular = bool(tests_in(first)) and not isinstance(first, Results)
-    tabular = tabular and not getattr(first, "follow_ups", None)
+    tabular = bool(tests_in(first)) and not (isinstance(first, Results) or first.follow_ups)
     return [
         Heading(results.title),
         *(_tables(results) if tabular else _in_turn(results)),
@@ -39,13 +39,13 @@ def tests_by_name(results: ByLevel) -> dict[str, Results]:
 def _tables(results: ByLevel) -> list[Block]:
     grids: list[Block] = []
     for name, found in tests_by_name(results).items():
-        sizes = (numbers.number(getattr(answer, "n", None) or None) for answer in results.rows)
+        sizes = (numbers.number(answer.n or None) for answer in results.rows)
         grid = results_grid(found, name).with_columns({"n": sizes}, 1)
         grids.append(grid._replace(header=[results.by, *grid.header[1:]]))
         second = {row[0]: o for row in grid.rows if (o := found[row[0]].second_opinion)}
         grids += [opinions.line(second), Notes(opinions.notes(second))]
     for level, answer in list(results.answers.items())[: row_limit(MAX_ROWS)]:
-        if parts := getattr(answer, "parts", None):
+        if isinstance(answer, Result) and (parts := answer.parts):
             grids.append(results_grid(parts, f"{results.by} = {level}: {parts.title}"))
     return grids
 
@@ -72,9 +72,11 @@ def _facts(results: ByLevel, tabular: bool) -> list[tuple[str, str]]:
     return facts
 
 
-def _estimate(answer: object) -> str:
-    parts = (getattr(answer, name, None) for name in ("quantity", "direction"))
-    return ", ".join(filter(None, parts)) if getattr(answer, "estimate", 0) is not None else ""
+def _estimate(answer: Any) -> str:
+    """`answer` is a result or a model."""
+    if not isinstance(answer, Result):
+        return str(answer.direction)
+    return "" if answer.estimate is None else apa.joined(answer.quantity or "", answer.direction)
 
 
 def _by_value(values: dict[str, str]) -> str:

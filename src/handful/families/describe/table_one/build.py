@@ -103,6 +103,7 @@ def table_one(left: str, right: str, table: Table, wanted: Wanted) -> Characteri
         variables=variables,
         n=len(groups.codes),
         dropped=exclusions.dropped,
+        exclusions=exclusions,
         notes=tuple(dict.fromkeys(notes)),
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from handful.core.deferred import pd
+from handful.core.design import Exclusions
 from handful.core.display import Displayable
 from handful.core.plain import plain
 from handful.core.result import Result
@@ -72,6 +73,7 @@ class Characteristics(Displayable):
     variables: Mapping[str, Characteristic]
     n: int
     dropped: int = 0
+    exclusions: Exclusions = field(compare=False)
     notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str) -> Characteristic:

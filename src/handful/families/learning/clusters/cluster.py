@@ -87,7 +87,7 @@ def _clusters(method: Method, rows: CaseMatrix, options: ClusterOptions) -> Clus
         n=len(labels),
         dropped=rows.exclusions.dropped,
         dropped_rows=rows.exclusions.dropped_rows,
-        account=rows.exclusions.account,
+        exclusions=rows.exclusions,
         notes=(*finding.notes, *rows.exclusions.notes),
         values=rows.values,
         linkage=linkage,

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from handful.core.account import Account
 from handful.core.deferred import pd
-from handful.core.design import Columns
+from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
 from handful.core.types import Computation, Floats
 
@@ -47,7 +46,7 @@ class Clusters(Displayable):
     n: int
     dropped: int
     dropped_rows: tuple[int, ...]
-    account: Account = field(compare=False)
+    exclusions: Exclusions = field(compare=False)
     notes: tuple[str, ...]
     values: Floats = field(compare=False)
     """The rows that were clustered, with the columns of `centres`."""

@@ -1,11 +1,11 @@
 """How well several models predict rows that they have not seen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from handful.core.account import Account
 from handful.core.deferred import pd
+from handful.core.design import Exclusions
 from handful.core.results import Results
 
 
@@ -23,7 +23,7 @@ class Validation(Results):
     """The response, in the rows used."""
     predictions: Mapping[str, Sequence[Any]]
     """By model, its prediction for each of those rows when that row was held out."""
-    account: Account
+    exclusions: Exclusions = field(compare=False)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each model."""

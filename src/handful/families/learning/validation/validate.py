@@ -148,7 +148,7 @@ def _validation(
         baseline=held_out.score_of(next(iter(results.values()))).baseline,
         comparisons=held_out.pairs_as_results(pairs),
         observed=_shown(rows, rows.y),
-        account=rows.frame.exclusions.account,
+        exclusions=rows.frame.exclusions,
         predictions={name: _shown(rows, trial.predictions) for name, trial in trials.items()},
     )
 
