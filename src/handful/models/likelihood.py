@@ -16,8 +16,8 @@ from handful.models.design import Estimator
 from handful.models.fit import Contrasts
 from handful.models.inference import JointTest, Smooth, WaldInference, confounded
 from handful.models.kinds import Infer, ModelMethod
-from handful.numerics.inference import critical_value, one_sided, t_pvalue, tail_share
-from handful.numerics.likelihood import Maximum
+from handful.numerics.inference import critical_value, one_sided, t_pvalue
+from handful.numerics.likelihood import Maximum, too_flat
 from handful.numerics.profile import Profile
 from handful.numerics.profile_function import FunctionProfile
 
@@ -60,10 +60,15 @@ class LikelihoodInference(WaldInference):
                 f"Profiling {len(values):,} coefficients on {self.fit.design.frame.n:,} rows would "
                 'take minutes. Give `method` as "wald", or use fewer terms.'
             )
-        places = None if options.null is None else options.null - shifts
-        limits, statistics = self.profile.infer(directions, self._root(options), places)
-        ends = [None] * len(values) if limits is None else (limits + shifts[:, None]).tolist()
-        squares = [None] * len(values) if statistics is None else statistics.tolist()
+        ends, squares = [None] * len(values), [None] * len(values)
+        tested = None
+        if options.null is not None:
+            tested = self.profile.best_at(directions, options.null - shifts)
+            if np.isinf(tested.deviances).any():
+                raise too_flat()
+            squares = maximum.statistic(tested.deviances).tolist()
+        if (root := self._root(options)) is not None:
+            ends = (self.profile.limits(directions, root, tested) + shifts[:, None]).tolist()
         found = zip(values.tolist(), errors.tolist(), ends, squares, strict=True)
         return [self._profiled(*answers, options) for answers in found]
 
@@ -98,10 +103,7 @@ class LikelihoodInference(WaldInference):
         return JointTest.of(statistic, int(held.sum()), self.df).finding(options.alpha)
 
     def _root(self, options: Options) -> float | None:
-        if options.confidence_level is None:
-            return None
-        share = tail_share(options.confidence_level, options.alternative)
-        return float(critical_value(self.df, share))
+        return None if options.tail is None else float(critical_value(self.df, options.tail))
 
     def _profiled(
         self,
@@ -111,15 +113,12 @@ class LikelihoodInference(WaldInference):
         square: float | None,
         options: Options,
     ) -> Finding:
-        low, high = (
-            (None, None) if ends is None else one_sided(ends[0], ends[1], options.alternative)
-        )
+        low, high = one_sided(ends[0], ends[1], options.alternative) if ends else (None, None)
         if square is None or options.null is None:
             return as_finding(Inference(value, low, high), standard_error=error)
         root = math.copysign(math.sqrt(square), value - options.null)
-        found = Inference(
-            value, low, high, t_pvalue(root, self.df, options.alternative), root, self.df
-        )
+        pvalue = t_pvalue(root, self.df, options.alternative)
+        found = Inference(value, low, high, pvalue, root, self.df)
         if self.df is None and options.alternative == "two-sided":
             found = found._replace(statistic=square, df=1)
             return as_finding(found, "chi-squared", standard_error=error)

@@ -5,6 +5,8 @@ import numpy as np
 from handful.core.types import Floats, Numbers
 from handful.numerics.likelihood import Maximum
 
+FEW_RESTARTS = 6
+"""Where a search is dear. More cost as much again, and seldom find a further branch."""
 _ROWS_PER_COEFFICIENT = 12
 # A row can raise a local maximum if its predictor could be near 0, and its variance nears 2.
 _LOOSE, _LOOSE_AMONG_FEW = 3.5, 1.5
@@ -37,6 +39,14 @@ def firth_restarts(maximum: Maximum, q: Floats, cases: float, offsets: Numbers =
     scatter = draws.normal(size=(count, size)) * np.sqrt(variances.clip(min=0)) @ axes.T
     multiples, spreads = draws.uniform([0, 1], [8, 5], (count, 2)).T[..., None]
     return np.asarray(multiples * maximum.mle + spreads * scatter)
+
+
+def several_maxima_note(maximum: Maximum) -> tuple[str, ...]:
+    note = (
+        "Firth's likelihood has more than one peak here, as a row with an extreme predictor can "
+        "cause. This is the highest; other programs may stop at another. Rely on the intervals."
+    )
+    return (note,) if maximum.from_restart else ()
 
 
 def _is_weak(maximum: Maximum, q: Floats, offsets: Numbers, few: bool) -> bool:

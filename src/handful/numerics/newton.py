@@ -38,7 +38,7 @@ class Step(NamedTuple):
 
     move: Floats
     deviances: Floats
-    hoped: Floats
+    gain: Floats
     multipliers: Floats
     gradients: Floats
 
@@ -55,8 +55,6 @@ class Found(NamedTuple):
 class Goal:
     """The least deviance, with each point's product with its direction kept at its place."""
 
-    reward = 0.0
-    """What a step gains by moving along its direction, for each unit of the multiplier."""
     is_curved = False
     """Whether `gradients` change from point to point."""
 
@@ -75,8 +73,9 @@ class Goal:
         """Lagrange's, which take a quadratic's lowest points to the goal."""
         return np.where(spreads > 0, (self.places[at] - self.values(at, points)) / spreads, 0.0)
 
-    def cost(self, deviances: Floats) -> Floats:
-        return deviances
+    def gain(self, before: Floats, after: Floats, progress: Floats) -> Floats:
+        """From two deviances, and the rise in the `values` times its multiplier."""
+        return before - after
 
     def undecided(self, at: Integers, state: State, step: Step, pending: Floats) -> Booleans:
         """Which should go on, given the gain that is still `pending`, in dispersions."""
@@ -112,12 +111,12 @@ def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
             curvature += learned[at]
         curvature[:, axis, axis] += (damping[at] * dispersions)[:, None] * metric + pinned
         step = _step(goal, at, now, curvature)
-        pending[at] = left = step.hoped / dispersions * (1 + damping[at])
+        pending[at] = left = step.gain / dispersions * (1 + damping[at])
         lengths[at] = length = np.vecdot(step.move**2, metric)
         if (done := (left <= goal.tolerance) & (length < _SHORT / 100)).any():
             state.points[at[done]] += step.move[done]  # the last step is taken unseen
             state.deviances[at[done]] = step.deviances[done]
-        going = goal.undecided(at, state, step, left) & (step.hoped > likelihood.resolution)
+        going = goal.undecided(at, state, step, left) & (step.gain > likelihood.resolution)
         going &= damping[at] < _MAX_DAMPING
         if not going.any():
             at = at[going]
@@ -126,10 +125,8 @@ def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
         points = now.points + share[:, None] * step.move
         trial = _evaluated(goal, at, points, length.max() < _SHORT)
         noise = likelihood.rounding(now.deviances)
-        gained = goal.cost(now.deviances) - goal.cost(trial.deviances) + noise
-        if goal.reward:
-            rise = goal.values(at, trial.points) - goal.values(at, now.points)
-            gained += goal.reward * step.multipliers * rise
+        rise = goal.values(at, trial.points) - goal.values(at, now.points)
+        gained = goal.gain(now.deviances, trial.deviances, step.multipliers * rise) + noise
         better = going & (gained > 0)
         taken = at[better]
         if learns:
@@ -139,9 +136,9 @@ def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
         for kept, new in zip(state, trial, strict=True):
             kept[taken] = new[better]
         # After a poor step, damp by as much as would about halve it.
-        quality = gained / (share * step.hoped)
-        halving = np.fmax(4 * damping[at], np.minimum(step.hoped / dispersions / length / 2, 1e6))
-        eased = damping[at] * np.where((quality > 0.6) & (step.hoped > noise), 0.2, 1.0)
+        quality = gained / (share * step.gain)
+        halving = np.fmax(4 * damping[at], np.minimum(step.gain / dispersions / length / 2, 1e6))
+        eased = damping[at] * np.where((quality > 0.6) & (step.gain > noise), 0.2, 1.0)
         damping[at] = np.where(quality > 0.2, eased, halving)
         at = at[going]
     settled = state.deviances < np.inf
@@ -157,8 +154,8 @@ def _step(goal: Goal, at: Integers, now: State, curvature: Floats) -> Step:
     multipliers = goal.multipliers(at, now.points + move, lowest, spreads)
     move += multipliers[:, None] * path
     deviances, rise = lowest + multipliers**2 * spreads, np.vecdot(move, gradients)
-    hoped = goal.reward * multipliers * rise + goal.cost(now.deviances) - goal.cost(deviances)
-    return Step(move, deviances, np.abs(hoped), multipliers, gradients)
+    gain = goal.gain(now.deviances, deviances, multipliers * rise)
+    return Step(move, deviances, np.abs(gain), multipliers, gradients)
 
 
 def _evaluated(goal: Goal, at: Integers, points: Floats, short: bool = False) -> State:

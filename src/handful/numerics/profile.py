@@ -27,22 +27,21 @@ _FIRST_STARTS = 9
 class Limit(Goal):
     """The farthest point along each direction at which the statistic is within `root` squared."""
 
-    reward = 2.0
-
     def __init__(self, maximum: Maximum, root: float, directions: Floats) -> None:
         origins = np.broadcast_to(maximum.mle, directions.shape)
         super().__init__(maximum.likelihood, directions, origins)
-        self.tolerance = self.likelihood.limit_tolerance
-        self.maximum, self.ceiling = maximum, maximum.ceiling(root)
-        self.turns = 0
+        self.maximum, self.ceiling, self.turns = maximum, maximum.ceiling(root), 0
+        noise = self.likelihood.rounding(np.array(self.ceiling)) / maximum.dispersion
+        self.tolerance = max(self.likelihood.limit_tolerance, float(noise))
         self.reached, self.earlier = np.full((2, len(directions)), -np.inf)
 
     def multipliers(self, at: Integers, points: Floats, lowest: Floats, spreads: Floats) -> Floats:
         return np.where(spreads > 0, np.sqrt(np.maximum(self.ceiling - lowest, 0.0) / spreads), 0.0)
 
-    def cost(self, deviances: Floats) -> Floats:
-        """Doubled, the excess is an exact penalty: no step gains by leaving the region."""
-        return 2 * np.maximum(deviances, self.ceiling)
+    def gain(self, before: Floats, after: Floats, progress: Floats) -> Floats:
+        """The excess over the ceiling counts double, so no step gains by leaving the region."""
+        fall: Floats = np.maximum(before, self.ceiling) - np.maximum(after, self.ceiling)
+        return 2 * (progress + fall)
 
     def undecided(self, at: Integers, state: State, step: Step, pending: Floats) -> Booleans:
         """It also keeps the farthest value that each has `reached` within the region."""
@@ -61,27 +60,17 @@ class Limit(Goal):
 
 @dataclass(frozen=True)
 class Profile:
-    """A model that knows better where to start its searches overrides the public methods."""
+    """A model that knows better where to start its searches overrides `best_at`, `extremes`
+    and `candidates`."""
 
     maximum: Maximum
 
-    def infer(
-        self, directions: Floats, root: float | None, places: Floats | None
-    ) -> tuple[Floats | None, Floats | None]:
-        """Each direction's limits, (directions, 2), and its statistic for taking its place's value.
-
-        A limit that the data do not set is infinite. Parts that are not asked for are None.
-        """
-        tested = None if places is None else self.best_at(directions, places)
-        if tested and np.isinf(tested.deviances).any():
-            raise too_flat()
-        statistics = tested and self.maximum.statistic(tested.deviances)
-        if root is None:
-            return None, statistics
+    def limits(self, directions: Floats, root: float, tested: Best | None = None) -> Floats:
+        """(directions, 2). One that the data do not set is infinite."""
         sides = np.repeat([-1.0, 1.0], len(directions)) * math.copysign(1.0, root)
         outward = np.vstack([directions, directions]) * sides[:, None]
         reached = self.extremes(outward, abs(root), tested) if root else outward @ self.maximum.mle
-        return (sides * reached).reshape(2, -1).T, statistics
+        return np.asarray(sides * reached).reshape(2, -1).T
 
     def best_at(self, directions: Floats, places: Floats) -> Best:
         """The best point at which each direction takes its place's value."""
@@ -95,6 +84,11 @@ class Profile:
             if np.isfinite(near.deviances).all():
                 return near
         return self._best_branch(directions, places, restarts)
+
+    def best_near(self, origin: Floats, directions: Floats, places: Floats) -> Best:
+        """As `best_at`, by one search from `origin`."""
+        starts = self._along_path(origin, directions, places)
+        return self._in_pieces(self.maximum.likelihood.maximize, starts, directions)
 
     def extremes(self, directions: Floats, root: float, tested: Best | None = None) -> Floats:
         """The most that each direction reaches. The second half of them mirrors the first."""
@@ -125,11 +119,6 @@ class Profile:
             ends[active] = self._to_edge(root, points[higher], directions[active])
         return ends
 
-    def best_near(self, origin: Floats, directions: Floats, places: Floats) -> Best:
-        """As `best_at`, by one search from `origin`."""
-        starts = self._along_path(origin, directions, places)
-        return self._in_pieces(self.maximum.likelihood.maximize, starts, directions)
-
     def _to_edge(self, root: float, starts: Floats, directions: Floats) -> Floats:
         def run(starts: Floats, directions: Floats) -> Best:
             points, deviances, settled, _ = search(Limit(self.maximum, root, directions), starts)
@@ -149,11 +138,8 @@ class Profile:
         points, deviances = self._from_each(starts[:_FIRST_STARTS], directions)
         agree = (deviances <= deviances.min(axis=0) + 100 * LOWER * maximum.dispersion).all()
         if len(starts) > _FIRST_STARTS and not agree:
-            more = self._from_each(starts[_FIRST_STARTS:], directions)
-            points, deviances = (
-                np.vstack([points, more.points]),
-                np.vstack([deviances, more.deviances]),
-            )
+            others, more = self._from_each(starts[_FIRST_STARTS:], directions)
+            points, deviances = np.vstack([points, others]), np.vstack([deviances, more])
         best = deviances.argmin(axis=0), np.arange(len(places))
         return Best(points[best], deviances[best])
 

@@ -180,3 +180,29 @@ def test_a_quantile_s_limits_lie_on_its_profile(days, model):
     life = found.quantile(0.1)
     falls = [2 * (profile(life.estimate) - profile(end)) for end in life.interval]
     assert falls == approx([stats.t.isf(0.025, len(days) - 1) ** 2] * 2, rel=1e-4)
+
+
+def test_a_weibull_test_far_from_the_fit_finds_the_best_shape():
+    days, died = np.array([19.1, 13.9, 5.6, 0.6]), np.array([0, 1, 0, 0])
+    model = hf.fit("days ~ 1", data={"days": days, "died": died}, event="died", model="weibull")
+    found, shapes = model.coefficients["Intercept"], np.geomspace(0.01, 50, 20_001)[:, None]
+
+    def profile(life):
+        law = stats.weibull_min(shapes, scale=life)
+        return np.where(died, law.logpdf(days), law.logsf(days)).sum(axis=1).max()
+
+    assert found.statistic**2 == approx(2 * (profile(np.exp(found.estimate)) - profile(1)))
+
+
+def test_a_penalised_limit_follows_the_highest_branch_of_the_profile():
+    data = {"days": np.arange(1.0, 7), "x": [21, 1, 1, 2, 13, 6], "z": [1, 1, 1, 1, 0, 0]}
+    found = hf.fit("days ~ x + z", data=data, model="cox").coefficients["z"]
+    risks = RiskSets.of(data["days"], np.ones(6, bool), np.zeros(6, int))
+    likelihood = PartialLikelihood(np.column_stack([data["x"], data["z"]]), risks, firth=True)
+
+    def profile(z):
+        points = np.column_stack([np.linspace(-1, 1, 4001), np.full(4001, z)])
+        return likelihood.evaluate(points).loglik.max()
+
+    falls = [2 * (profile(found.estimate) - profile(end)) for end in found.interval]
+    assert falls == approx([3.8415] * 2, abs=1e-3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 from handful.core.errors import HandfulError
 from handful.core.form import MEASURED, Ask, Example, Form, Shape
@@ -19,21 +19,22 @@ from handful.families.curves.experiments import (
     experiments_of,
     fit_experiments,
 )
-from handful.families.curves.fit import CurveOptions, fit_pooled
+from handful.families.curves.fit import CurveFit, CurveOptions, fit_pooled
 from handful.families.curves.inference import PooledInference, SandwichInference
 from handful.families.curves.reading import curve_frame, sides_of, specification_of
 from handful.families.curves.result import CurveModel, completed
 from handful.models.asking import ask_model
 from handful.models.assembly import fit_model
+from handful.models.design import Coefficient, Estimand
 from handful.models.kinds import ModelKind, ModelMethod
 from handful.models.model import Model
 
 
-def _default_null(estimand: Any, options: Options) -> float | None:
+def _default_null(estimand: Estimand, options: Options) -> float | None:
     """Only comparisons are tested unasked: no one doubts that an EC50 is above 0."""
-    if not estimand.title or not hasattr(estimand, "position"):
-        return 0.0 if estimand.judge else None
-    return cast(float | None, estimand.model.fit.quantities[estimand.position].null)
+    if estimand.title and isinstance(estimand, Coefficient):
+        return cast(CurveFit, estimand.model.fit).quantities[estimand.position].null
+    return 0.0 if estimand.judge else None
 
 
 _ANSWERS = frozenset({"fit", "effect", "derive", "delta", "confidence"})

@@ -101,6 +101,8 @@ def _estimates(squares: CurveSquares) -> tuple[Floats, Booleans, Booleans]:
 class ExperimentsInference(CurveInference):
     """Paired t where experiments hold both groups, and Welch's where each holds one."""
 
+    fit: ExperimentsFit
+
     @cached_property
     def _influence(self) -> Floats:
         sizes = np.isfinite(self.fit.each).sum(axis=0)
@@ -151,7 +153,7 @@ class ExperimentsInference(CurveInference):
 
     def notes(self, findings: Sequence[Finding], order: int | None = None) -> tuple[str, ...]:
         fit, units = self.fit, self.fit.design.subjects
-        if not fit.lost.any():
+        if units is None or not fit.lost.any():
             return notes_of(findings)
         names = dict.fromkeys(np.array(fit.layout.owners)[fit.lost.any(axis=0)].tolist())
         levels = [units.levels[at] for at in np.flatnonzero(fit.lost.any(axis=1))]

@@ -9,7 +9,8 @@ import numpy as np
 
 from handful.core.options import Options
 from handful.core.result import Finding, Interval
-from handful.core.types import Floats
+from handful.core.types import Alternative, Floats
+from handful.data.labels import grouped
 from handful.families.curves.fit import CurveFit, PooledFit, split_rows
 from handful.families.curves.parameters import Quantity
 from handful.families.curves.profile import CurveProfile
@@ -21,21 +22,21 @@ from handful.numerics.inference import critical_value
 _FLAT = 50.0
 """A standard error of so many times a parameter's whole plausible range says nothing."""
 _BAND_ROWS = 200  # to bound memory
-_OPPOSITE = {"less": "greater", "greater": "less", "two-sided": "two-sided"}
+_OPPOSITE: dict[Alternative, Alternative] = {"less": "greater", "greater": "less"}
 
 
 @dataclass(frozen=True, eq=False)
 class CurveInference(WaldInference):
     """Reports each quantity on its own scale, from contrasts on the scale of the fit."""
 
+    fit: CurveFit
+
     def coefficients(self, positions: list[int], options: Options) -> list[Finding]:
-        fit: CurveFit = self.fit
-        alike: dict[tuple[float | None, str], list[int]] = {}
-        for at in positions:
-            alike.setdefault(_hypothesis(fit.quantities[at], options), []).append(at)
+        fit = self.fit
+        alike = grouped((_hypothesis(fit.quantities[at], options), at) for at in positions)
         found: dict[int, Finding] = {}
         for (null, alternative), own in alike.items():
-            asked = replace(options, null=null, alternative=alternative)  # type: ignore[arg-type]
+            asked = replace(options, null=null, alternative=alternative)
             found |= zip(own, self.contrasts(fit.coefficients.take(own), asked), strict=True)
         return [self.reported(fit.quantities[at], found[at], options) for at in positions]
 
@@ -53,12 +54,13 @@ class CurveInference(WaldInference):
         )
 
 
-def _hypothesis(quantity: Quantity, options: Options) -> tuple[float | None, str]:
+def _hypothesis(quantity: Quantity, options: Options) -> tuple[float | None, Alternative]:
     """The null and the alternative, on the scale of the fit."""
     null = quantity.null if options.null is None else options.null
     if null is not None and quantity.logged:
         null = math.log(null * quantity.sign) if null * quantity.sign > 0 else None
-    return null, _OPPOSITE[options.alternative] if quantity.sign < 0 else options.alternative
+    side = options.alternative
+    return null, _OPPOSITE.get(side, side) if quantity.sign < 0 else side
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,7 @@ class PooledInference(CurveInference, LikelihoodInference):
         return replace(found, standard_error=None) if lost else found
 
     def reported(self, quantity: Quantity, found: Finding, options: Options) -> Finding:
-        signed = quantity.name.rpartition(": ")[2] == self.fit.layout.shape.signed
+        signed = quantity.parameter == self.fit.layout.shape.signed
         vanishes = found.interval is not None and found.interval.low == -math.inf
         found = super().reported(quantity, found, options)
         if signed and vanishes and found.interval and self.fit.could_be_flat[quantity.group or 0]:

@@ -26,10 +26,9 @@ def open_notes(fit: CurveFit, rows: Sequence[Finding], alternative: str) -> list
     flat = fit.could_be_flat if isinstance(fit, PooledFit) else [False] * len(layout.groups)
     for group, label in enumerate(layout.groups):
         opened = {
-            name: ends
+            quantity.parameter: ends
             for quantity, ends in zip(fit.quantities, sides, strict=True)
             if quantity.null is None and (quantity.group or 0) == group and any(ends)
-            for name in [quantity.name.rpartition(": ")[2]]
         }
         if opened:
             whose = f' of "{label}"' if label else ""

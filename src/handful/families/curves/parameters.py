@@ -28,7 +28,7 @@ class Quantity(NamedTuple):
 
     name: str
     parameter: str
-    """The shape's parameter that it comes from."""
+    """Its name without its group, or that of what it compares."""
     group: int | None
     direction: Floats
     shift: float = 0.0
@@ -97,6 +97,7 @@ class Parameters:
             own += [
                 rate._replace(
                     name=self._named(shape.halving, rate.group),
+                    parameter=shape.halving,
                     direction=-rate.direction,
                     shift=math.log(math.log(2)),
                     sign=1.0,
@@ -106,7 +107,7 @@ class Parameters:
         named, compared = {quantity.name: quantity for quantity in own}, []
         for name in shape.compared if len(self.groups) > 1 else ():
             each = [named.get(self._named(name, at)) for at in range(len(self.groups))]
-            compared += [self._compared(name, each[0], q) for q in each[1:] if q and each[0]]
+            compared += [self._compared(each[0], q) for q in each[1:] if q and each[0]]
         return [*compared, *own]
 
     def _each_group(self, name: str) -> list[Quantity]:
@@ -127,10 +128,11 @@ class Parameters:
     def _named(self, name: str, group: int | None) -> str:
         return name if group is None else f"{self.groups[group]}: {name}"
 
-    def _compared(self, name: str, first: Quantity, other: Quantity) -> Quantity:
+    def _compared(self, first: Quantity, other: Quantity) -> Quantity:
         word, symbol = ("ratio", "/") if other.logged else ("difference", "-")
+        pair = f"{self.groups[other.group or 0]} {symbol} {self.groups[0]}"
         return other._replace(
-            name=f"{name} {word}: {self.groups[other.group or 0]} {symbol} {self.groups[0]}",
+            name=f"{other.parameter} {word}: {pair}",
             direction=other.direction - first.direction,
             shift=0.0,
             null=float(other.logged),

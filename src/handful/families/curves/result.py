@@ -1,7 +1,9 @@
 """A fitted curve, with the tests that go with it."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -9,14 +11,19 @@ from handful.core.errors import HandfulError
 from handful.core.options import Options
 from handful.core.result import Finding, Result
 from handful.core.results import Results
-from handful.families.curves.experiments import ExperimentsInference, fit_experiments
-from handful.families.curves.fit import CurveFit, PooledFit, squares_of
+from handful.families.curves.experiments import (
+    ExperimentsFit,
+    ExperimentsInference,
+    fit_experiments,
+)
+from handful.families.curves.fit import PooledFit, squares_of
 from handful.families.curves.notes import open_notes, shape_notes
 from handful.models.fit import Contrasts
 from handful.models.inference import JointTest
 from handful.models.model import Model
 from handful.numerics.multiplicity import holm
 
+_ONE_CURVE = "One curve for all groups"
 _EXTRA_SQUARES = "F test of the extra sum of squares", "Bates & Watts 1988"
 _BONFERRONI = "t test across experiments, with Bonferroni's rule", "Dunn 1961"
 
@@ -36,11 +43,8 @@ class CurveModel(Model):
     """With replicates, the test that their means lie on the curve."""
 
     @property
-    def fit(self) -> CurveFit:
-        assert self.queries is not None
-        fit = self.queries.designs[0].fit
-        assert isinstance(fit, CurveFit)
-        return fit
+    def fit(self) -> PooledFit | ExperimentsFit:
+        return cast(PooledFit | ExperimentsFit, self._queries("fit").designs[0].fit)
 
     @property
     def comparisons(self) -> Results:
@@ -52,7 +56,7 @@ class CurveModel(Model):
     def leading(self) -> list[str]:
         """The coefficients that the curve was most likely fitted for."""
         compared = self.fit.layout.shape.compared
-        own = [name for name in self.coefficients if name.rpartition(": ")[2] in compared]
+        own = [q.name for q in self.fit.quantities if q.parameter in compared and q.null is None]
         return [*self.comparisons, *own] if own else list(self.coefficients)
 
     @property
@@ -60,21 +64,29 @@ class CurveModel(Model):
         return [test for test in (self.overall, self.shared_test, self.lack_of_fit) if test]
 
 
+_Squares: TypeAlias = tuple[float, float]
+"""A residual sum of squares and its degrees of freedom."""
+
+
+class _Tests(NamedTuple):
+    overall: Result | None
+    shared_test: Result | None
+    lack_of_fit: Result | None = None
+
+
 def completed(model: CurveModel, options: Options) -> CurveModel:
     """With what a curve has besides its coefficients."""
-    fit, n = model.fit, model.fit.design.n_units
+    fit = model.fit
     specification, rows = fit.layout.specification, dict(model.coefficients)
     tested = [q.name for q in fit.quantities if q.null is not None and rows[q.name].pvalue]
     if len(tested) > 1:
         adjusted = holm(np.array([rows[name].pvalue for name in tested])).tolist()
         for name, pvalue in zip(tested, adjusted, strict=True):
             rows[name] = replace(rows[name], adjusted_pvalue=pvalue)
-    variances = (
-        "the variances that the weights imply"
-        if "weights" in model.frame.extra
-        else "equal variance"
-    )
-    tests = _pooled_tests(fit, options) if isinstance(fit, PooledFit) else _tests(fit, options)
+    assumes = model.assumes
+    if "weights" in model.frame.extra:
+        assumes = assumes.replace("equal variance", "the variances that the weights imply")
+    tests = _pooled_tests(fit, options) if isinstance(fit, PooledFit) else _experiment_tests(fit)
     return replace(
         model,
         model=specification.shape.name,
@@ -82,15 +94,15 @@ def completed(model: CurveModel, options: Options) -> CurveModel:
         fixed=dict(specification.fixed),
         shared=specification.shared,
         coefficients=Results.of(rows),
-        assumes=model.assumes.replace("equal variance", variances),
-        n=n,
+        assumes=assumes,
+        n=fit.design.n_units,
         notes=(
             *open_notes(fit, list(rows.values()), options.alternative),
             *shape_notes(fit),
             *_test_notes(tests, specification.shared, options.alpha),
             *model.notes,
         ),
-        **tests,
+        **tests._asdict(),
     )
 
 
@@ -100,61 +112,52 @@ def _result(title: str, found: Finding, method: tuple[str, str], n: int) -> Resu
     )
 
 
-def _pooled_tests(fit: PooledFit, options: Options) -> dict[str, Any]:
-    layout, squares, tests = fit.layout, fit.squares, {}
-    own = fit.maximum.deviance, squares.df
+def _pooled_tests(fit: PooledFit, options: Options) -> _Tests:
+    layout, squares, n = fit.layout, fit.squares, len(fit.data.y)
+    specification, own = layout.specification, (fit.maximum.deviance, squares.df)
 
-    def refitted(shared: tuple[str, ...]) -> tuple[float, float] | None:
+    def refitted(shared: tuple[str, ...]) -> _Squares | None:
         signs = layout.signs
         if layout.shape.signed in shared:
             signs = np.full(len(signs), signs[0])
-        changed = replace(layout, specification=replace(layout.specification, shared=shared))
+        changed = replace(layout, specification=replace(specification, shared=shared), signs=signs)
         try:
-            other = squares_of(replace(changed, signs=signs), fit.data)
+            other = squares_of(changed, fit.data)
             return other.best().deviance, other.df
         except HandfulError:  # too few doses for separate curves
             return None
 
-    nested: dict[str, tuple[str, Any, Any]] = {
-        "lack_of_fit": (
-            "Lack of fit",
-            own,
-            (squares.pure_error, len(fit.data.y) - len(squares.means.y)),
-        )
-    }
-    if len(layout.groups) > 1:
-        nested["overall"] = ("One curve for all groups", refitted(layout.specification.free), own)
-    if shared := layout.specification.shared:
-        nested["shared_test"] = (f"Shared {', '.join(shared)}", own, refitted(()))
-    for name, (title, small, large) in nested.items():
-        if small and large and small[1] > large[1] > 0 and not squares.is_exact(large[0]):
-            statistic = max(small[0] - large[0], 0.0) / large[0] * large[1]
-            test = JointTest.of(statistic, int(small[1] - large[1]), large[1]).finding(
-                options.alpha
-            )
-            tests[name] = _result(title, test, _EXTRA_SQUARES, len(fit.data.y))
-    return tests
+    def nested(title: str, small: _Squares | None, large: _Squares | None) -> Result | None:
+        if not (small and large and small[1] > large[1] > 0) or squares.is_exact(large[0]):
+            return None
+        statistic = max(small[0] - large[0], 0.0) / large[0] * large[1]
+        test = JointTest.of(statistic, int(small[1] - large[1]), large[1])
+        return _result(title, test.finding(options.alpha), _EXTRA_SQUARES, n)
+
+    shared = specification.shared
+    return _Tests(
+        nested(_ONE_CURVE, refitted(specification.free), own) if layout.groups[1:] else None,
+        nested(f"Shared {', '.join(shared)}", own, refitted(())) if shared else None,
+        nested("Lack of fit", own, (squares.pure_error, n - len(squares.means.y))),
+    )
 
 
-def _tests(fit: CurveFit, options: Options) -> dict[str, Any]:
-    """Across experiments, which are too few for a joint test of several parameters."""
-    design, specification, tests = fit.design, fit.layout.specification, {}
+def _experiment_tests(fit: ExperimentsFit) -> _Tests:
+    """Experiments are too few for a joint test of several parameters."""
+    design, specification = fit.design, fit.layout.specification
+    overall = shared_test = None
     apart = [name for name in specification.free if name not in specification.shared]
     if len(fit.layout.groups) > 1 and apart:
-        tests["overall"] = _any_difference("One curve for all groups", fit, apart)
-    if shared := specification.shared:
+        overall = _any_difference(_ONE_CURVE, fit, apart)
+    if shared := list(specification.shared):
         asked = replace(design.options, specification=replace(specification, shared=()))
-        try:
+        with suppress(HandfulError):
             separate = fit_experiments(replace(design, options=asked))
-        except HandfulError:
-            return tests
-        tests["shared_test"] = _any_difference(
-            f"Shared {', '.join(shared)}", separate, list(shared)
-        )
-    return tests
+            shared_test = _any_difference(f"Shared {', '.join(shared)}", separate, shared)
+    return _Tests(overall, shared_test)
 
 
-def _any_difference(title: str, fit: CurveFit, names: list[str]) -> Result | None:
+def _any_difference(title: str, fit: ExperimentsFit, names: list[str]) -> Result | None:
     axes, slots = np.eye(len(fit.parameters)), fit.layout.slots
     directions = np.vstack([axes[slots[name][1:]] - axes[slots[name][0]] for name in names])
     contrasts = Contrasts(directions, np.zeros(len(directions)))
@@ -165,15 +168,15 @@ def _any_difference(title: str, fit: CurveFit, names: list[str]) -> Result | Non
     return _result(title, test, _BONFERRONI, fit.design.n_units)
 
 
-def _test_notes(tests: dict[str, Any], shared: tuple[str, ...], alpha: float) -> list[str]:
-    rejected = {name for name, test in tests.items() if test and test.pvalue <= alpha}
-    notes = {
-        "shared_test": f"The groups seem to differ in what they were made to share "
-        f"({', '.join(shared)}). Fit them with fewer `shared` parameters before comparing them.",
-        "lack_of_fit": "The means stray from the curve by more than the replicates differ. Look "
-        "at the residuals: the model may not suit, or the replicates may not be independent.",
-    }
+def _test_notes(tests: _Tests, shared: tuple[str, ...], alpha: float) -> Iterator[str]:
+    if tests.shared_test and (tests.shared_test.pvalue or 1) <= alpha:
+        yield (
+            f"The groups seem to differ in what they were made to share ({', '.join(shared)}). "
+            "Fit them with fewer `shared` parameters before comparing them."
+        )
     # Clean data would draw this note too often at the usual level.
-    if "lack_of_fit" in rejected and tests["lack_of_fit"].pvalue > 0.01:
-        rejected.remove("lack_of_fit")
-    return [note for name, note in notes.items() if name in rejected]
+    if tests.lack_of_fit and (tests.lack_of_fit.pvalue or 1) <= min(alpha, 0.01):
+        yield (
+            "The means stray from the curve by more than the replicates differ. Look at the "
+            "residuals: the model may not suit, or the replicates may not be independent."
+        )

@@ -137,10 +137,10 @@ class BuiltInSquares(CurveSquares):
         if len(self.linear) == len(maximum.mle):
             return []
         own = self.residuals(maximum.mle[None])[0][0] ** 2
-        excess = squares - (self._pure_errors + np.bincount(self.means.groups, own))[:, None, None]
-        likely = excess <= (room := ceiling - maximum.deviance)
-        slots, sets = np.array(list(self.parameters.slots.values())).T, []
-        if not (found := np.argwhere(likely)).size:
+        fitted = np.bincount(self.means.groups, own) + [alone.pure_error for alone in self._alone]
+        excess = squares - fitted[:, None, None]
+        room, slots = ceiling - maximum.deviance, np.array(list(self.parameters.slots.values())).T
+        if not (found := np.argwhere(excess <= room)).size:
             return []
         found = found[:: int(len(found) * self.steps / _MAX_SEED_STEPS) + 1]
         groups, levels, _ = found.T
@@ -149,14 +149,12 @@ class BuiltInSquares(CurveSquares):
         if self._hug_the_fit(maximum, points):
             return []
         thirds = 3 * levels // len(cells)
-        sets += [points[thirds == third] for third in range(3) if (thirds == third).any()]
+        sets = [points[thirds == third] for third in range(3) if (thirds == third).any()]
         if len(slots) == 1:
             return sets
         # A ratio's limits may move both of its curves far from the fit.
         flat, excess = cells.reshape(-1, slots.shape[1]), excess.reshape(len(slots), -1)
-        places = flat[
-            :, [name in self.parameters.shape.linear for name in self.parameters.slots].index(False)
-        ]
+        places = flat[:, np.isin(slots[0], self.linear).argmin()]
         first, *others = (_frontier(places, own, room) for own in excess)
         for group, other in enumerate(others, 1):
             ones, twos = np.nonzero(excess[0, first, None] + excess[group, other] <= room)
@@ -200,10 +198,6 @@ class BuiltInSquares(CurveSquares):
             single = replace(parameters, groups=("",), signs=np.array([sign]))
             alone.append(BuiltInSquares(single, rows._replace(groups=0 * rows.groups)))
         return alone
-
-    @property
-    def _pure_errors(self) -> Floats:
-        return np.array([alone.pure_error for alone in self._alone])
 
     @cached_property
     def _grid(self) -> tuple[Floats, Floats]:

@@ -15,12 +15,8 @@ from handful.families.regression.separation import terms_behind
 from handful.models.basis import Basis
 from handful.models.design import ModelDesign
 from handful.models.fit import LOGIT, FitSummary, LinearPredictorFit, Link
+from handful.numerics.firth import several_maxima_note
 from handful.numerics.likelihood import Likelihood, Maximum, find_maximum, too_flat
-
-_SEVERAL_MAXIMA = (
-    "Firth's likelihood has more than one peak here, as a row with an extreme predictor can cause. "
-    "This is the highest; other programs may stop at another. Rely on the intervals."
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,7 +109,7 @@ class FirthFit(LinearPredictorFit):
                 f"{why}. Only Firth's penalty keeps the estimate finite: rely on the end of its "
                 "interval that is nearer to zero."
             )
-        return (*notes, _SEVERAL_MAXIMA) if self.maximum.from_restart else tuple(notes)
+        return (*notes, *several_maxima_note(self.maximum))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -20,7 +20,7 @@ from handful.families.survival.design import Lifetimes
 from handful.families.survival.kaplan_meier import Curve
 from handful.families.survival.options import SurvivalOptions
 from handful.numerics.beta import Beta, chance_below
-from handful.numerics.inference import doubled_tail, tail_share
+from handful.numerics.inference import doubled_tail
 from handful.numerics.roots import find_root
 from handful.numerics.tails import DOUBLED
 
@@ -46,7 +46,7 @@ def survival_at(design: Lifetimes, options: SurvivalOptions) -> Finding:
     def above(value: float) -> float:
         return _at_most(second, first_upper, -value)
 
-    least, tail = -1.0 if two else 0.0, _tail(options)
+    least, tail = -1.0 if two else 0.0, options.tail
     ends = tail and (
         least if options.alternative == "less" else find_root(lambda v: tail - below(v), least, 1),
         1.0 if options.alternative == "greater" else find_root(lambda v: above(v) - tail, least, 1),
@@ -85,7 +85,7 @@ def median(design: Lifetimes, options: SurvivalOptions) -> Finding:
     if len(curves) > 1:
         other_lower, other_upper = _median_distributions(curves[1])
     # The upper limit is minus the lower limit of the reversed difference.
-    forward, backward, tail = lower.minus(other_upper), other_lower.minus(upper), _tail(options)
+    forward, backward, tail = lower.minus(other_upper), other_lower.minus(upper), options.tail
     least = -math.inf if len(curves) > 1 else 0.0
     ends = tail and (
         least if options.alternative == "less" else forward.quantile(tail),
@@ -118,11 +118,6 @@ def _median_distributions(curve: Curve) -> list[_Discrete]:
         kept = chances > _NEGLIGIBLE
         found.append(_Discrete(np.append(times, np.inf)[kept], chances[kept]))
     return found
-
-
-def _tail(options: Options) -> float | None:
-    level = options.confidence_level
-    return None if level is None else tail_share(level, options.alternative)
 
 
 def _finding(

@@ -12,7 +12,7 @@ from handful.core.result import Finding, Interval
 from handful.families.survival.beta_product import NOT_REACHED, compared
 from handful.families.survival.design import Lifetimes
 from handful.families.survival.options import SurvivalOptions
-from handful.numerics.inference import critical_value, t_inference, tail_share
+from handful.numerics.inference import critical_value, t_test
 
 _NO_ERROR = Note(
     "Too few events leave no standard error, and so no interval. Survival at a time has an exact "
@@ -24,8 +24,7 @@ _NO_ERROR = Note(
 def by_error(estimate: float, error: float, df: float | None, options: Options) -> Finding:
     if not error or df == 0:
         return Finding(estimate=estimate, notes=(_NO_ERROR,))
-    asked = options.null, options.alternative, options.confidence_level
-    found = t_inference(estimate, error, df, *asked)
+    found = t_test(estimate, error, df, options)
     return as_finding(found, "z" if df is None else "t", standard_error=error)
 
 
@@ -57,13 +56,12 @@ def median(design: Lifetimes, options: SurvivalOptions) -> Finding:
     """Where each limit for survival first falls to one half (Brookmeyer & Crowley 1982)."""
     (curve,), interval = design.curves, None
     if options.confidence_level is not None:
-        z = critical_value(None, tail_share(options.confidence_level, "two-sided"))
+        z = critical_value(None, options.alpha / 2)
         lower, upper = (curve.survival * np.exp(side * z * curve.log_errors) for side in (-1, 1))
         # At zero the curve has no standard error, and so bounds nothing from above.
-        reached = curve.times[lower <= 0.5], curve.times[(upper <= 0.5) & (upper > 0)]
-        fallbacks = float(curve.times[-1]), math.inf
         interval = Interval(
-            *(float(t[0]) if t.size else end for t, end in zip(reached, fallbacks, strict=True))
+            float(curve.times[lower <= 0.5].min(initial=curve.times[-1])),
+            float(curve.times[(upper <= 0.5) & (upper > 0)].min(initial=math.inf)),
         )
     notes = (NOT_REACHED,) if curve.median is None else ()
     return Finding(estimate=curve.median, interval=interval, notes=notes)

@@ -14,7 +14,7 @@ from handful.families.survival.design import Lifetimes
 from handful.families.survival.partial_likelihood import PartialLikelihood
 from handful.families.survival.risk_sets import RiskSets
 from handful.numerics.adjustment import Found
-from handful.numerics.inference import critical_value, one_sided, tail_share
+from handful.numerics.inference import critical_value, exp_or_infinity, one_sided
 from handful.numerics.profile import Profile
 
 _FROM_COX = (
@@ -48,31 +48,24 @@ def with_hazard_ratio(found: Found, design: Lifetimes, options: Options) -> Foun
     column = (members - members.mean())[:, None] / length
     if (maximum := PartialLikelihood(column, risks, firth=True).maximum()) is None:
         return replace(found, notes=(*found.notes, _NEVER_TOGETHER))
-    interval = None
-    if options.confidence_level is not None:
-        root = critical_value(None, tail_share(options.confidence_level, options.alternative))
-        limits, _ = Profile(maximum).infer(np.array([[1 / length]]), float(root), None)
-        assert limits is not None
-        interval = Interval(
-            *np.exp(one_sided(limits[0, 0], limits[0, 1], options.alternative)).tolist()
-        )
+    interval, direction = None, np.array([[1 / length]])
+    if options.tail is not None:
+        root = float(critical_value(None, options.tail))
+        low, high = Profile(maximum).limits(direction, root)[0]
+        interval = Interval(*map(exp_or_infinity, one_sided(low, high, options.alternative)))
+    spared = [
+        label
+        for label, curve in zip(design.labels, design.curves, strict=True)
+        if not curve.n_events
+    ]
     return replace(
         found,
         estimate=math.exp(maximum.mle[0] / length),
         interval=interval,
         procedure=(*found.procedure, _FROM_COX),
         sources=(*found.sources, "Cox 1972", "Efron 1977", "Heinze & Schemper 2001"),
-        notes=(*found.notes, *no_events_note(design)),
+        notes=(*found.notes, *(penalty_note(f'"{label}"') for label in spared)),
     )
-
-
-def no_events_note(design: Lifetimes) -> tuple[str, ...]:
-    spared = [
-        label
-        for at, label in enumerate(design.labels)
-        if not design.happened[design.groups == at].any()
-    ]
-    return tuple(penalty_note(f'"{label}"') for label in spared)
 
 
 def penalty_note(group: str) -> Note:

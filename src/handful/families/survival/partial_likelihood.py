@@ -7,7 +7,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Floats
 from handful.families.survival.risk_sets import RiskSets
-from handful.numerics.firth import firth_penalty
+from handful.numerics.firth import FEW_RESTARTS, firth_penalty, firth_restarts
 from handful.numerics.likelihood import Evaluation, Likelihood, Maximum, find_maximum
 
 MAX_VALUES = 5e7
@@ -67,6 +67,9 @@ class PartialLikelihood(Likelihood):
             loglik = loglik + penalty
             score += third.sum(axis=1) / 2
         return Evaluation(np.where(loglik < np.inf, loglik, -np.inf), score, information)
+
+    def restarts(self, maximum: Maximum) -> Floats:
+        return firth_restarts(maximum, self.x[1:], len(self.stops))[:FEW_RESTARTS]
 
     def _over_risk_sets(self, values: Floats) -> Floats:
         running = values.cumsum(axis=1)

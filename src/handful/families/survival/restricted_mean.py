@@ -15,6 +15,7 @@ from handful.families.survival.log_rank import AS_FAR_FROM_ZERO
 from handful.families.survival.options import SurvivalOptions
 from handful.families.survival.risk_sets import RiskSets
 from handful.numerics.cost import Cost
+from handful.numerics.inference import one_sided
 from handful.numerics.tails import NullDistribution, directed, rejection_count
 from handful.resampling.permutation.driver import Problem, permutation_test
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
@@ -85,12 +86,11 @@ class _Studentized(Problem):
         )
         if options.confidence_level is None or not self.error:
             return found
-        allowed = rejection_count(options.alpha, len(values))
+        allowed = int(rejection_count(options.alpha, len(values)))
         critical = np.sort(directed(values, options.alternative))[~allowed] if allowed else math.inf
         margin = self.error * (float(critical) + _TIED)
-        low = -math.inf if options.alternative == "less" else self.estimate - margin
-        high = math.inf if options.alternative == "greater" else self.estimate + margin
-        return within(replace(found, interval=Interval(low, high)), -options.time, options.time)
+        ends = one_sided(self.estimate - margin, self.estimate + margin, options.alternative)
+        return within(replace(found, interval=Interval(*ends)), -options.time, options.time)
 
     def _statistics(self, groups: Integers) -> Floats:
         at_risk, events = self.risks.counts(groups == 0)

@@ -13,11 +13,10 @@ from scipy import special
 
 from handful.core.types import Floats, Integers
 from handful.families.regression.separation import recession_direction
-from handful.numerics.firth import firth_penalty, firth_restarts
+from handful.numerics.firth import FEW_RESTARTS, firth_penalty, firth_restarts
 from handful.numerics.likelihood import Evaluation, Likelihood, Maximum
 
 _FAR = 300.0
-_MAX_RESTARTS = 6  # more cost as much again, and seldom find a further branch
 
 
 def class_probabilities(x: Floats, parameters: Floats) -> Floats:
@@ -101,7 +100,7 @@ class OrdinalLikelihood(Likelihood):
 
     def restarts(self, maximum: Maximum) -> Floats:
         rows = self.rows.reshape(-1, len(maximum.mle))
-        return firth_restarts(maximum, rows, self.counts.sum())[:_MAX_RESTARTS]
+        return firth_restarts(maximum, rows, self.counts.sum())[:FEW_RESTARTS]
 
     def mended(self, starts: Floats, directions: Floats) -> Floats:
         """Thresholds that are out of order take the spacing of `start`, and move together."""

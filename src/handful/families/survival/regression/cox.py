@@ -23,6 +23,7 @@ from handful.models.design import ModelDesign
 from handful.models.fit import LOG, FitSummary, LinearPredictorFit, Link
 from handful.models.kinds import QUERIES, ModelKind
 from handful.models.likelihood import likelihood_methods
+from handful.numerics.firth import several_maxima_note
 from handful.numerics.likelihood import Maximum
 
 
@@ -48,7 +49,11 @@ class CoxFit(LinearPredictorFit):
 
     def notes(self) -> tuple[str, ...]:
         spared = levels_without(self.design.frame, self.lifetimes.happened)
-        return (*super().notes(), *map(penalty_note, spared[:3]))
+        return (
+            *super().notes(),
+            *map(penalty_note, spared[:3]),
+            *several_maxima_note(self.maximum),
+        )
 
 
 def fit_firth(design: ModelDesign) -> CoxFit:

@@ -11,6 +11,8 @@ from scipy import special
 from handful.core.types import Floats, Integers, Numbers
 from handful.numerics.likelihood import Evaluation, Likelihood
 
+_FAR_OUT = 5.0  # in units of the scale
+
 
 class RowTerms(NamedTuple):
     """What each row adds to the log-likelihood, its slope in z, and minus its curvature."""
@@ -91,6 +93,12 @@ class LifetimeLikelihood(Likelihood):
         coordinates = self.logs @ self.columns
         spread = max(float(np.abs(self.logs - self.columns @ coordinates).max()), 1e-3)
         return np.append(coordinates, math.log(spread))
+
+    def mended(self, starts: Floats, directions: Floats) -> Floats:
+        """Where the scale is free, widen it until no row is far out in a tail."""
+        farthest = np.abs(self.logs - starts[:, :-1] @ self.columns.T).max(axis=1)
+        least = np.where(directions[:, -1], -np.inf, np.log(farthest / _FAR_OUT + 1e-300))
+        return np.column_stack([starts[:, :-1], np.maximum(starts[:, -1], least)])
 
     def evaluate(self, points: Floats) -> Evaluation:
         scales, events = np.exp(points[:, -1:]), np.count_nonzero(self.sides == 0)
