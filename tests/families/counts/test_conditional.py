@@ -83,13 +83,14 @@ def test_zelen_matches_enumeration(tables):
 def test_large_sample_methods_match_statsmodels(tables):
     tables = tables + 1
     peer = StratifiedTable(list(tables))
-    assert contingency.mantel_haenszel_ratio(tables) == pytest.approx(peer.oddsratio_pooled)
-    assert contingency.mantel_haenszel_error(tables) == pytest.approx(peer.logodds_pooled_se)
+    common = contingency.MantelHaenszel(tables)
+    assert common.ratio == pytest.approx(peer.oddsratio_pooled)
+    assert common.error() == pytest.approx(peer.logodds_pooled_se)
     statistic = peer.test_null_odds().statistic
-    assert contingency.mantel_haenszel_score(tables) ** 2 == pytest.approx(statistic, abs=1e-9)
+    assert common.score() ** 2 == pytest.approx(statistic, abs=1e-9)
     if abs(peer.oddsratio_pooled - 1) > 1e-3:  # where statsmodels divides by zero
         statistic = peer.test_equal_odds(adjust=True).statistic
-        assert contingency.breslow_day_test(tables).statistic == pytest.approx(statistic, abs=1e-7)
+        assert common.breslow_day_test().statistic == pytest.approx(statistic, abs=1e-7)
 
 
 @pytest.mark.parametrize("measure", ["difference", "risk-ratio"])

@@ -23,10 +23,10 @@ from handful.data.measuring.stack import index_labels
 from handful.data.table import Data, Table, as_table, column_of
 from handful.exact.counts.conditional import informative
 from handful.families.counts.design import designs as counts
-from handful.families.counts.design import tally
 from handful.families.counts.design.designs import Crosstab
 from handful.families.counts.design.ordered import ORDERED, scale_of, scale_of_labels, with_scores
 from handful.families.counts.design.orientation import as_pairs, oriented
+from handful.families.counts.design.tally import Tally
 from handful.families.counts.design.typed_table import typed_table
 from handful.families.counts.methods import fourfold, table_summaries, tables, trend
 from handful.families.counts.methods.margins import CountOptions, posed_at_margin, with_margin
@@ -178,20 +178,24 @@ def crosstab(
             '`scores` are for a trend. Give `measure` as "trend", or leave them out.'
         )
     if outcomes is None and (data is None) != (table is None) and not _is_formula(table):
-        source = data if table is None else table
-        raw = _typed(source, block, count=count, pair=pair)
+        for option, value in (("count", count), ("pair", pair)):
+            if value is not None:
+                raise HandfulError(
+                    f'`{option}` needs rows of cases and a formula, "outcome ~ group".'
+                )
+        raw = typed_table(data if table is None else table, block)
         design = _from_typed(raw, success, control, paired)
         if is_trend:
             design = with_scores(design, scale_of_labels(raw.groups.levels), scores)
     else:
         cases, outcome, factor = _cases(table, outcomes, data)
-        reading = tally.Reading(success, control, count, missing)
+        tally = Tally(cases, success, control, count, missing)
         if paired and pair is None and outcomes is not None:
-            design = tally.tally_rows_of_pairs(cases, factor, outcome, reading)
+            design = tally.rows_of_pairs(factor, outcome)
         elif paired or pair is not None:
-            design = tally.tally_pairs(cases, outcome, factor, pair, reading)
+            design = tally.pairs(outcome, factor, pair)
         else:
-            design = tally.tally_table(cases, outcome, factor, block, reading)
+            design = tally.crosstab(outcome, factor, block)
         if is_trend:
             column = cases.column(column_name(factor, cases))
             design = with_scores(design, scale_of(column), scores)
@@ -209,13 +213,6 @@ def pose(design: Crosstab, measure: str | None, method: str | None, options: Opt
 
 def _is_formula(table: object) -> bool:
     return isinstance(table, str) and "~" in table and not os.path.exists(os.path.expanduser(table))
-
-
-def _typed(source: Any, block: object, **for_cases: object) -> Crosstab:
-    for option, value in for_cases.items():
-        if value is not None:
-            raise HandfulError(f'`{option}` needs rows of cases and a formula, "outcome ~ group".')
-    return typed_table(source, block)
 
 
 def _from_typed(raw: Crosstab, success: object, control: object, paired: bool) -> Crosstab:
@@ -292,9 +289,8 @@ def _against_control(design: Crosstab, options: Options) -> Results:
     measure = CountOptions.of(options).measure
     parts = {}
     for group in others:
-        rows = [group, design.control]
-        two = design.counts[:, rows], design.groups.take(rows)
-        part = Crosstab(counts=two[0], groups=two[1], outcomes=design.outcomes)
+        two = design.with_groups([group, design.control])
+        part = replace(two, control=None, exclusions=Exclusions())
         question = pose(part, measure, None, each)
         name = (" / " if question.method.ratio else " - ").join(part.groups.levels)
         parts[name] = replace(question.ask(), confidence_level=options.confidence_level)

@@ -12,7 +12,7 @@ from handful.core.errors import HandfulError
 from handful.core.options import check_number, check_several
 from handful.core.question import Question
 from handful.families.counts import crosstab, proportion
-from handful.families.counts.design.designs import Axis, Crosstab, Trials
+from handful.families.counts.design.designs import SUCCESS_OR_FAILURE, Axis, Crosstab, Trials
 from handful.numerics.roots import first_passing
 from handful.resampling.planner import (
     PlannedStudy,
@@ -90,11 +90,9 @@ def two_proportions(
 
 def _fourfold(first: int, second: int, sizes: tuple[int, ...]) -> Crosstab:
     """The successes in two groups of these sizes."""
-    return Crosstab(
-        counts=np.array([[[first, sizes[0] - first], [second, sizes[1] - second]]]),
-        groups=Axis("", ("treated", "baseline")),
-        outcomes=Axis("", ("success", "failure")),
-    )
+    counts = np.array([[[first, sizes[0] - first], [second, sizes[1] - second]]])
+    groups = Axis("", ("treated", "baseline"))
+    return Crosstab(counts=counts, groups=groups, outcomes=SUCCESS_OR_FAILURE)
 
 
 def _at_least(count: int, n: int, rate: float) -> float:
@@ -160,11 +158,10 @@ class _OneProportion(_Counts):
     most = 1_000_000
 
     def _design(self, n: int, rate: float, baseline: float) -> Trials:
-        return Trials(successes=round(n * rate), n=n)
+        return Trials.of(round(n * rate), n)
 
     def question(self, n: int) -> Question:
-        design = Trials(successes=0, n=n)
-        return self.request.pose(proportion.VERB, design, ("proportion",), self.null)
+        return self.request.pose(proportion.VERB, Trials.of(0, n), ("proportion",), self.null)
 
     def width(self, n: int, effect: float | None) -> float | None:
         return self._width_at(n, 0.5 if effect is None else self._rate(effect))
@@ -176,7 +173,7 @@ class _OneProportion(_Counts):
         question, middle = self.question(n), n * self.centre
 
         def rejects(count: int) -> bool:
-            return self.rejects(question.with_design(Trials(successes=count, n=n)))
+            return self.rejects(question.with_design(Trials.of(count, n)))
 
         guess = middle + 2 * side * math.sqrt(middle * (1 - self.centre))
         return [(1.0, _edge(rejects, n, middle, side, guess))]

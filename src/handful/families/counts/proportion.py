@@ -22,7 +22,7 @@ from handful.families.counts.design.categories import (
     typed_categories,
 )
 from handful.families.counts.design.designs import MAX_CASES, Trials
-from handful.families.counts.design.tally import tally_trials
+from handful.families.counts.design.tally import Tally
 from handful.families.counts.methods import goodness_of_fit
 from handful.families.counts.methods.margins import CountOptions, posed_at_margin, with_margin
 from handful.families.counts.methods.proportions import METHODS, with_allowed_outcomes
@@ -136,12 +136,13 @@ def proportion(
         if data is None and count is None and is_typed(successes, null):
             design = typed_categories(successes, null)
         else:
-            design = counted_categories(*_cases(successes, data), null, count, missing)
+            table, outcome = _cases(successes, data)
+            design = counted_categories(Tally(table, None, None, count, missing), outcome, null)
     elif isinstance(successes, Real) or n is not None:
         design = _from_counts(successes, n, data=data, success=success, count=count)
     else:
         table, outcome = _cases(successes, data)
-        design = tally_trials(table, outcome, success=success, count=count, missing=missing)
+        design = Tally(table, success, None, count, missing).trials(outcome)
     return posed_at_margin(VERB.pose(design, None, method, options)).ask()
 
 
@@ -161,7 +162,7 @@ def _from_counts(successes: Any, n: object, **for_cases: object) -> Trials:
         raise HandfulError(
             f"There cannot be {found:,} successes in {trials:,} trials. Give the successes first."
         )
-    return Trials(successes=found, n=trials)
+    return Trials.of(found, trials)
 
 
 def _cases(outcomes: Any, data: Data) -> tuple[Table, str]:

@@ -18,6 +18,7 @@ from handful.families.counts.design.designs import (
     FOURFOLD_BLOCKS,
     PAIRED,
     Crosstab,
+    OneWay,
     Trials,
 )
 from handful.resampling import reruns
@@ -101,17 +102,12 @@ def _answers(question: Question[Counts], tables: list[Integers], places: range) 
 
 
 def _with_counts(design: Counts, table: Integers) -> Counts:
-    if isinstance(design, Categories):
-        return replace(design, counts=table[0])
-    if isinstance(design, Trials):
-        return replace(design, successes=int(table[0, 0]))
     counts = table.reshape(design.counts.shape)
-    seen = np.flatnonzero(counts.any(axis=(0, 1))).tolist()
-    if design.counts.shape[1:] == (2, 2):
+    if isinstance(design, OneWay) or design.counts.shape[1:] == (2, 2):
         return replace(design, counts=counts)
-    if len(seen) < 2:
+    if len(seen := np.flatnonzero(counts.any(axis=(0, 1))).tolist()) < 2:
         raise HandfulError("Every case has the same outcome.")
-    return replace(design, counts=counts[..., seen], outcomes=design.outcomes.take(seen))
+    return replace(design, counts=counts).with_outcomes(seen)
 
 
 def _either(rates: Any) -> Floats:
@@ -129,7 +125,7 @@ def proportion_scenarios(question: Question[Any]) -> dict[str, CountScenario]:
     counted = partial(CountScenario, totals=np.array([trials.n]), known={})
     if isinstance(trials, Categories):
         return {LIKE_YOURS: counted(trials.shares[None], None, None)}
-    found = float(_smoothed(np.array([trials.successes, trials.n - trials.successes]))[0])
+    found = float(_smoothed(trials.counts)[0])
     rates = {LIKE_YOURS: found} | {
         f"rate {rate:g}": rate for rate in (question.options.null, *_RATES) if rate
     }

@@ -1,9 +1,9 @@
 """Counts in categories, each beside the share that a theory gives it."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 
@@ -11,29 +11,23 @@ from handful.core.design import Columns, Exclusions, side_by_side
 from handful.core.errors import HandfulError
 from handful.core.notes import Note
 from handful.core.options import check_number, check_several
-from handful.core.types import Floats, Integers, Missing
-from handful.data.designs import BaseDesign
+from handful.core.types import Floats, Integers
 from handful.data.labels import level_position, listing
 from handful.data.reading.cells import as_text
-from handful.data.table import Table, column_of
-from handful.families.counts.design.designs import MAX_LEVELS, Axis
+from handful.data.table import column_of
+from handful.families.counts.design.designs import MAX_LEVELS, Axis, OneWay
 from handful.families.counts.design.orientation import plain_numbers, whole_counts
-from handful.families.counts.design.tally import tally_categories
+from handful.families.counts.design.tally import Tally
 
 _ROUNDING = 0.005  # how far a share written with two decimals may be off
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Categories(BaseDesign):
-    kind: ClassVar[str] = "shares of categories"
+class Categories(OneWay):
+    kind = "shares of categories"
+    heading = "category"
 
-    counts: Integers
     shares: Floats
-    outcomes: Axis
-
-    @property
-    def n(self) -> int:
-        return int(self.counts.sum())
 
     @property
     def expected(self) -> Floats:
@@ -48,17 +42,9 @@ class Categories(BaseDesign):
         name, levels = self.outcomes
         columns = self.counts, self.expected, self.counts / self.n, self.shares
         return side_by_side(
-            [name or "category", "count", "expected count", "share", "expected share"],
+            [name or self.heading, "count", "expected count", "share", "expected share"],
             [levels, *(column.tolist() for column in columns)],
         )
-
-    def records(self) -> Columns:
-        return dict(list(self.overview().items())[:2])
-
-    def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        for place in np.flatnonzero(self.counts).tolist() if self.n > 1 else ():
-            counts = self.counts - (np.arange(len(self.counts)) == place)
-            yield f'one "{self.outcomes.levels[place]}"', replace(self, counts=counts)
 
 
 def is_shares(null: object) -> bool:
@@ -87,14 +73,12 @@ def typed_categories(counts: Any, null: Any) -> Categories:
     return _with_shares(found, Axis("", levels), null, Exclusions())
 
 
-def counted_categories(
-    table: Table, outcome: str, null: Any, count: object, missing: Missing
-) -> Categories:
-    labels, counts, exclusions = tally_categories(table, outcome, count, missing)
-    column, levels = table.column(labels.name), labels.levels
+def counted_categories(cases: Tally, outcome: str, null: Any) -> Categories:
+    labels, counts, exclusions = cases.categories(outcome)
+    column, levels = cases.table.column(labels.name), labels.levels
     if null is None:
         null = [1] * max(len(levels), len(column.order or ()))
-    if column.kind == "number" and len(table) == len(null) and counts.max() == 1:
+    if column.kind == "number" and len(cases.table) == len(null) and counts.max() == 1:
         raise HandfulError(
             f'"{labels.name}" seems to hold counts. Name the column of categories instead, and '
             f'give `count` as "{labels.name}".'
@@ -158,11 +142,5 @@ def _with_shares(counts: Integers, outcomes: Axis, null: Any, exclusions: Exclus
             f"The shares in `null` add up to {shares.sum():.6g}. Give shares that add up to 1, or "
             "a ratio such as 9, 3, 3, 1."
         )
-    if not counts.any():
-        raise HandfulError("Every count is 0, so there are no cases.")
-    return Categories(
-        counts=counts,
-        shares=shares / shares.sum(),
-        outcomes=Axis(name, levels),
-        exclusions=exclusions,
-    )
+    shares, outcomes = shares / shares.sum(), Axis(name, levels)
+    return Categories(counts=counts, shares=shares, outcomes=outcomes, exclusions=exclusions)

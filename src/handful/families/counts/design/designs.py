@@ -1,13 +1,14 @@
 """Designs for counts: successes in trials, and tables of groups by outcomes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from handful.core.design import Columns, side_by_side
-from handful.core.types import Floats, Integers
+from handful.core.errors import HandfulError
+from handful.core.types import Integers
 from handful.data.designs import BaseDesign
 
 MAX_CASES = 10**10
@@ -31,34 +32,54 @@ class Axis(NamedTuple):
         return Axis(self.name, tuple(map(self.levels.__getitem__, places)))
 
 
+SUCCESS_OR_FAILURE = Axis("", ("success", "failure"))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Trials(BaseDesign):
-    """So many successes in `n` independent trials."""
+class OneWay(BaseDesign):
+    """One group of independent cases, counted by outcome."""
 
-    kind: ClassVar[str] = ONE_PROPORTION
+    heading: ClassVar[str] = "outcome"
 
-    successes: int
-    n: int
-    outcomes: Axis = field(default=Axis("", ("success", "failure")))
+    counts: Integers
+    outcomes: Axis
+
+    def __post_init__(self) -> None:
+        if not self.n:
+            raise HandfulError("Every count is 0, so there are no cases.")
+
+    @property
+    def n(self) -> int:
+        return int(self.counts.sum())
+
+    def records(self) -> Columns:
+        name, levels = self.outcomes
+        return side_by_side([name or self.heading, "count"], [levels, self.counts.tolist()])
+
+    def leave_one_out(self) -> Iterator[tuple[str, Self]]:
+        for place in np.flatnonzero(self.counts).tolist() if self.n > 1 else ():
+            counts = self.counts - (np.arange(len(self.counts)) == place)
+            yield f'one "{self.outcomes.levels[place]}"', replace(self, counts=counts)
+
+
+class Trials(OneWay):
+    """Two outcomes, of which the first is success."""
+
+    kind = ONE_PROPORTION
+
+    @classmethod
+    def of(cls, successes: int, n: int, outcomes: Axis = SUCCESS_OR_FAILURE) -> Self:
+        return cls(counts=np.array([successes, n - successes]), outcomes=outcomes)
+
+    @property
+    def successes(self) -> int:
+        return int(self.counts[0])
 
     @property
     def title(self) -> str:
         name, (success, _) = self.outcomes
         share = f"{self.successes:,} of {self.n:,}"
         return f"{name} is {success} in {share}" if name else share
-
-    def records(self) -> Columns:
-        name, levels = self.outcomes
-        return side_by_side([name or "outcome", "count"], [levels, self._counts])
-
-    def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        for level, count, lost in zip(self.outcomes.levels, self._counts, (1, 0), strict=True):
-            if count and self.n > 1:
-                yield f'one "{level}"', replace(self, successes=self.successes - lost, n=self.n - 1)
-
-    @property
-    def _counts(self) -> list[int]:
-        return [self.successes, self.n - self.successes]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -106,6 +127,17 @@ class Crosstab(BaseDesign):
         name, levels = self.outcomes
         return f"{name} = {levels[0]}" if name else levels[0]
 
+    def with_groups(self, places: Sequence[int]) -> Self:
+        return replace(self, counts=self.counts.take(places, 1), groups=self.groups.take(places))
+
+    def with_outcomes(self, places: Sequence[int]) -> Self:
+        outcomes = self.outcomes.take(places)
+        return replace(self, counts=self.counts.take(places, 2), outcomes=outcomes)
+
+    def transposed(self) -> Self:
+        counts = self.counts.swapaxes(1, 2)
+        return replace(self, counts=counts, groups=self.outcomes, outcomes=self.groups)
+
     def direction(self, ratio: bool) -> str:
         if self.counts.shape[1:] != (2, 2):
             return ""
@@ -120,11 +152,6 @@ class Crosstab(BaseDesign):
             [self.groups.name, *self.outcomes.levels, "total"],
             [[*self.groups.levels, "total"], *table.T.tolist(), table.sum(axis=1).tolist()],
         )
-
-    def labelled(self, cells: Floats) -> Columns:
-        """A number for each cell, under the table's own headings."""
-        names = [self.groups.name, *self.outcomes.levels]
-        return side_by_side(names, [list(self.groups.levels), *cells.T.tolist()])
 
     def records(self) -> Columns:
         places = np.indices(self.counts.shape).reshape(3, -1)

@@ -73,15 +73,15 @@ def check_levels(axis: Axis, side: str) -> None:
         )
 
 
-def against_the_rest(counts: Integers, outcomes: Axis, success: int) -> tuple[Integers, Axis]:
-    """Two outcomes along the last axis: the one at `success`, then all others together."""
-    name, levels = outcomes
+def _against_the_rest(raw: Crosstab, success: int) -> Crosstab:
+    """Two outcomes: the one at `success`, then all others together."""
+    name, levels = raw.outcomes
     if len(levels) == 2:
-        order = [success, 1 - success]
-        return counts.take(order, axis=-1), outcomes.take(order)
-    chosen = counts[..., success]
-    two = np.stack([chosen, counts.sum(axis=-1) - chosen], axis=-1)
-    return two, Axis(name, (levels[success], f"not {levels[success]}"))
+        return raw.with_outcomes([success, 1 - success])
+    chosen = raw.counts[..., success]
+    two = np.stack([chosen, raw.counts.sum(axis=-1) - chosen], axis=-1)
+    outcomes = Axis(name, (levels[success], f"not {levels[success]}"))
+    return replace(raw, counts=two, outcomes=outcomes)
 
 
 def oriented(raw: Crosstab, success: object, control: object, *, typed: bool) -> Crosstab:
@@ -89,46 +89,32 @@ def oriented(raw: Crosstab, success: object, control: object, *, typed: bool) ->
 
     A `typed` table already has them first. From a formula they are second, as in a regression.
     """
-    counts, groups, outcomes, blocks = raw.counts, raw.groups, raw.outcomes, raw.blocks
     if success is not None:
-        chosen = level_position(outcomes.levels, success, "success")
-        counts, outcomes = against_the_rest(counts, outcomes, chosen)
-    kept_rows, kept_columns = _filled(counts, (0, 2)), _filled(counts, (0, 1))
-    if len(kept_rows) < 2:
-        raise HandfulError(_too_few(groups.take(kept_rows), "row"))
-    if len(kept_rows) == len(outcomes.levels) == 2:
-        kept_columns = [0, 1]  # no events in either of two groups is still a finding
-    if len(kept_columns) < 2:
-        raise HandfulError(_too_few(outcomes.take(kept_columns), "column"))
-    exclusions = raw.exclusions
-    if empty := _others(groups, kept_rows) + _others(outcomes, kept_columns):
-        exclusions = exclusions.noting(f"Left out {listing(empty)}, with no cases.")
-    if len(kept_columns) == 2 and not typed and success is None:
-        kept_columns.reverse()
-    baseline = control_position(groups.take(kept_rows).levels, control)
-    if len(kept_rows) == 2:
+        raw = _against_the_rest(raw, level_position(raw.outcomes.levels, success, "success"))
+    rows, columns = _filled(raw.counts, (0, 2)), _filled(raw.counts, (0, 1))
+    if len(rows) == len(raw.outcomes.levels) == 2:
+        columns = [0, 1]  # no events in either of two groups is still a finding
+    empty = _left_out(raw.groups, rows, "row") + _left_out(raw.outcomes, columns, "column")
+    notes = [f"Left out {listing(empty)}, with no cases."] if empty else []
+    if len(columns) == 2 and not typed and success is None:
+        columns.reverse()
+    baseline = control_position(raw.groups.take(rows).levels, control)
+    if len(rows) == 2:
         if baseline == 0 or (baseline is None and not typed):
-            kept_rows.reverse()
+            rows.reverse()
         baseline = None
-    elif baseline is not None and (len(kept_columns) > 2 or blocks):
+    elif baseline is not None and (len(columns) > 2 or raw.blocks):
         raise HandfulError(
             "With three or more groups, `control` needs two outcomes and no `block`. "
             "Name one outcome as `success`, or leave out `control`."
         )
-    if blocks is not None:
-        kept_blocks = _filled(counts, (1, 2))
-        counts, blocks = counts[kept_blocks], blocks.take(kept_blocks)
-    design = Crosstab(
-        counts=counts.take(kept_rows, axis=1).take(kept_columns, axis=2),
-        groups=groups.take(kept_rows),
-        outcomes=outcomes.take(kept_columns),
-        blocks=blocks,
-        control=baseline,
-        exclusions=exclusions,
-    )
+    if raw.blocks is not None:
+        blocks = _filled(raw.counts, (1, 2))
+        raw = replace(raw, counts=raw.counts[blocks], blocks=raw.blocks.take(blocks))
+    design = raw.with_groups(rows).with_outcomes(columns)
     check_levels(design.groups, "rows")
     check_levels(design.outcomes, "columns")
-    return design
+    return replace(design, control=baseline, exclusions=raw.exclusions.noting(*notes))
 
 
 def as_pairs(raw: Crosstab, success: object, *, typed: bool) -> PairedTable:
@@ -141,8 +127,7 @@ def as_pairs(raw: Crosstab, success: object, *, typed: bool) -> PairedTable:
         )
     folded = [[level.casefold() for level in axis.levels] for axis in (rows, columns)]
     if sorted(folded[0]) == sorted(folded[1]):
-        order = [folded[0].index(level) for level in folded[1]]
-        table, rows = table[order], rows.take(order)
+        raw = raw.with_groups([folded[0].index(level) for level in folded[1]])
     if success is None and len(table) > 2:
         raise HandfulError(
             f"Paired counts need two outcomes. Name one of {listing(columns.levels)} as `success`."
@@ -150,12 +135,11 @@ def as_pairs(raw: Crosstab, success: object, *, typed: bool) -> PairedTable:
     chosen = int(not typed)
     if success is not None:
         chosen = level_position(columns.levels, success, "success")
-    table, columns = against_the_rest(table, columns, chosen)
-    table, rows = against_the_rest(table.T, rows, chosen)
+    two = _against_the_rest(_against_the_rest(raw.transposed(), chosen).transposed(), chosen)
     return PairedTable(
-        counts=table.T[None],
-        groups=Axis(rows.name or "first", rows.levels),
-        outcomes=Axis(columns.name or "second", columns.levels),
+        counts=two.counts,
+        groups=Axis(rows.name or "first", two.groups.levels),
+        outcomes=Axis(columns.name or "second", two.outcomes.levels),
         exclusions=raw.exclusions,
     )
 
@@ -165,17 +149,16 @@ def _filled(counts: Integers, across: tuple[int, int]) -> list[int]:
     return list(counts.sum(axis=across).nonzero()[0].tolist())
 
 
-def _others(axis: Axis, kept: list[int]) -> list[str]:
+def _left_out(axis: Axis, kept: list[int], side: str) -> list[str]:
+    """The levels that are not `kept`, if enough are."""
+    if not kept:
+        raise HandfulError("The table has no cases.")
+    if len(kept) == 1:
+        found = f'only "{axis.levels[kept[0]]}"'
+        subject = f'"{axis.name}" has {found}' if axis.name else f"Cases occur in {found}"
+        raise HandfulError(
+            f"{subject}, and a cross-tabulation needs at least two {side}s. "
+            "For a single rate, use `proportion`."
+        )
     present = set(kept)
     return [level for place, level in enumerate(axis.levels) if place not in present]
-
-
-def _too_few(axis: Axis, side: str) -> str:
-    if not axis.levels:
-        return "The table has no cases."
-    found = f'only "{axis.levels[0]}"'
-    subject = f'"{axis.name}" has {found}' if axis.name else f"Cases occur in {found}"
-    return (
-        f"{subject}, and a cross-tabulation needs at least two {side}s. "
-        "For a single rate, use `proportion`."
-    )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.types import Floats, Integers
+from handful.core.types import Floats
 from handful.data.choosing.ordering import StatedOrder
 from handful.data.column import Column
 from handful.data.labels import refuse_twice
@@ -52,8 +52,7 @@ def typed_table(source: Any, block: object = None) -> Crosstab:
         columns.sort(key=lambda column: column.kind == "number")  # the labels may stand anywhere
     if labels is None and columns and _holds_labels(columns, from_file=is_file(source)):
         labels, *columns = columns
-    raw = _from_columns(labels, columns, outcome)
-    raw = replace(raw, exclusions=table.exclusions)
+    raw = replace(_from_columns(labels, columns, outcome), exclusions=table.exclusions)
     if not table.independent:
         _refuse_trials_as_outcome(raw)
     return _in_order(_without_totals(raw) if blocks is None else _in_blocks(raw, blocks), labels)
@@ -66,8 +65,7 @@ def _in_order(raw: Crosstab, labels: Column | None) -> Crosstab:
     levels = raw.groups.levels
     rows = [levels.index(level) for level in labels.order if level in levels]
     rows += [row for row in range(len(levels)) if row not in rows]
-    rows = rows[::-1] if len(rows) == 2 else rows
-    return replace(raw, counts=raw.counts[:, rows], groups=raw.groups.take(rows))
+    return raw.with_groups(rows[::-1] if len(rows) == 2 else rows)
 
 
 def _refuse_trials_as_outcome(raw: Crosstab) -> None:
@@ -219,9 +217,8 @@ def _from_columns(labels: Column | None, columns: list[Column], outcome: str) ->
 
 def _without_totals(raw: Crosstab) -> Crosstab:
     if (found := _without_unnamed_totals(raw)) is None:
-        table, outcomes = _without_total_column(raw.pooled, raw.outcomes, raw.groups)
-        table, groups = _without_total_column(table.T, raw.groups, outcomes, may_be_trials=False)
-        found = replace(raw, counts=table.T[None], groups=groups, outcomes=outcomes)
+        turned = _without_total_column(raw).transposed()
+        found = _without_total_column(turned, may_be_trials=False).transposed()
     _refuse_repeats(found.groups.levels, "rows")
     _refuse_repeats(found.outcomes.levels, "columns")
     return found
@@ -229,8 +226,12 @@ def _without_totals(raw: Crosstab) -> Crosstab:
 
 def _without_unnamed_totals(raw: Crosstab) -> Crosstab | None:
     """None unless the last row and column are the sums of the others."""
-    table, groups, outcomes = raw.pooled, raw.groups, raw.outcomes
-    if not _has_unnamed_totals(table, groups, outcomes):
+    table = raw.pooled
+    if min(table.shape) < 3 or any(_may_be_total(a.levels[-1]) for a in (raw.groups, raw.outcomes)):
+        return None
+    sums = all((side[:-1].sum(axis=0) == side[-1]).all() for side in (table, table.T))
+    # Rows in proportion, such as 10 20 30, 20 40 60 and 30 60 90, add up by accident.
+    if not sums or np.linalg.matrix_rank(table) < 2:
         return None
     if table[-1, -1] < _LEAST_UNNAMED_TOTAL:
         note = (
@@ -242,20 +243,8 @@ def _without_unnamed_totals(raw: Crosstab) -> Crosstab | None:
             "The last row and column are the sums of the others, and were read as totals. "
             "If they are counts, put the rows in another order."
         )
-        table = table[:-1, :-1]
-        groups, outcomes = groups.take(range(len(table))), outcomes.take(range(table.shape[1]))
-    exclusions = raw.exclusions.noting(note)
-    return replace(raw, counts=table[None], groups=groups, outcomes=outcomes, exclusions=exclusions)
-
-
-def _has_unnamed_totals(table: Integers, groups: Axis, outcomes: Axis) -> bool:
-    if min(table.shape) < 3 or sum(table[0, :-1].tolist()) != table[0, -1]:
-        return False
-    if any(_may_be_total(axis.levels[-1]) for axis in (groups, outcomes)):
-        return False
-    sums = all((side[:-1].sum(axis=0) == side[-1]).all() for side in (table, table.T))
-    # Rows in proportion, such as 10 20 30, 20 40 60 and 30 60 90, add up by accident.
-    return sums and bool(np.linalg.matrix_rank(table) > 1)
+        raw = raw.with_groups(range(len(table) - 1)).with_outcomes(range(table.shape[1] - 1))
+    return replace(raw, exclusions=raw.exclusions.noting(note))
 
 
 def _is_total(label: str) -> bool:
@@ -266,32 +255,32 @@ def _may_be_total(label: str) -> bool:
     return _is_total(label) or label.casefold() in _MAYBE_TOTAL
 
 
-def _without_total_column(
-    table: Integers, columns: Axis, rows: Axis, may_be_trials: bool = True
-) -> tuple[Integers, Axis]:
-    for place, label in enumerate(columns.levels):
+def _without_total_column(raw: Crosstab, may_be_trials: bool = True) -> Crosstab:
+    table, rows, (name, columns) = raw.pooled, raw.groups.levels, raw.outcomes
+    for place, label in enumerate(columns):
         if not _may_be_total(label):
             continue
-        others = [other for other in range(len(columns.levels)) if other != place]
-        rest, kept = table[:, others], columns.take(others)
-        gaps = table[:, place] - rest.sum(axis=1)
+        others = [other for other in range(len(columns)) if other != place]
+        sums = table[:, others].sum(axis=1)
+        gaps = table[:, place] - sums
         if len(others) == 1 and may_be_trials and label.casefold() in ("total", "n", "trials"):
-            [success] = kept.levels
+            success = columns[others[0]]
             if success.casefold() == "y":  # then "n" means no
                 continue
             if gaps.min() < 0:
-                group = rows.levels[int(gaps.argmin())]
+                group = rows[int(gaps.argmin())]
                 raise HandfulError(f'In "{group}", "{success}" is greater than "{label}".')
-            return np.column_stack([rest, gaps]), Axis(kept.name, (success, f"not {success}"))
+            outcomes = Axis(name, (success, f"not {success}"))
+            return replace(raw, counts=np.column_stack([sums, gaps])[None], outcomes=outcomes)
         if not gaps.any() and (len(others) > 1 or _is_total(label)):
-            return rest, kept
+            return raw.with_outcomes(others)
         if _is_total(label):
             row = int(gaps.nonzero()[0][0])
             raise HandfulError(
-                f'The "{label}" of "{rows.levels[row]}" is {table[row, place]:,}, but its counts '
-                f"add up to {rest[row].sum():,}. Correct the count or the total."
+                f'The "{label}" of "{rows[row]}" is {table[row, place]:,}, but its counts '
+                f"add up to {sums[row]:,}. Correct the count or the total."
             )
-    return table, columns
+    return raw
 
 
 def _refuse_repeats(labels: Sequence[str], side: str) -> None:
@@ -300,7 +289,7 @@ def _refuse_repeats(labels: Sequence[str], side: str) -> None:
 
 def _in_blocks(raw: Crosstab, blocks: Column) -> Crosstab:
     """A table with a row for each group in each block."""
-    table, outcomes = _without_total_column(raw.pooled, raw.outcomes, raw.groups)
+    raw = _without_total_column(raw)
     cells = list(zip(map(as_text, blocks.cells), raw.groups.levels, strict=True))
     rows = [row for row, cell in enumerate(cells) if not any(map(_is_total, cell))]
     for row in rows:
@@ -309,14 +298,9 @@ def _in_blocks(raw: Crosstab, blocks: Column) -> Crosstab:
     _refuse_repeats([", ".join(cells[row]) for row in rows], "rows")
     seen = (dict.fromkeys(cells[row][side] for row in rows) for side in (0, 1))
     strata, groups = ({name: place for place, name in enumerate(names)} for names in seen)
-    check_levels(Axis(raw.groups.name, tuple(groups)), "rows")
-    counts = np.zeros((len(strata), len(groups), table.shape[1]), np.int64)
+    axis = Axis(raw.groups.name, tuple(groups))
+    check_levels(axis, "rows")
+    counts = np.zeros((len(strata), len(groups), len(raw.outcomes.levels)), np.int64)
     for row in rows:
-        counts[strata[cells[row][0]], groups[cells[row][1]]] = table[row]
-    return replace(
-        raw,
-        counts=counts,
-        groups=Axis(raw.groups.name, tuple(groups)),
-        outcomes=outcomes,
-        blocks=Axis(blocks.name, tuple(strata)),
-    )
+        counts[strata[cells[row][0]], groups[cells[row][1]]] = raw.counts[0, row]
+    return replace(raw, counts=counts, groups=axis, blocks=Axis(blocks.name, tuple(strata)))

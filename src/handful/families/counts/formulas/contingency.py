@@ -1,7 +1,6 @@
 """Large-sample formulas for a table of counts, and for a stack of them.
 
-Each table of a stack has cases in two or more rows and columns. Of the formulas for stacks, all
-but `GeneralAssociation` take 2 x 2 tables.
+Each table of a stack has cases in two or more rows and columns.
 """
 
 import math
@@ -48,54 +47,47 @@ def chi_squared_inference(statistic: float, df: int) -> Inference:
     return Inference(None, pvalue=float(special.chdtrc(df, statistic)), statistic=statistic, df=df)
 
 
-def mantel_haenszel_ratio(tables: Integers) -> float:
-    """The common odds ratio of Mantel & Haenszel (1959). It may be 0 or infinite."""
-    a, b, c, d = tables.reshape(-1, 4).T.astype(float)
-    n = a + b + c + d
-    return ratio(float(np.sum(a * d / n)), float(np.sum(b * c / n))) or 0.0
+class MantelHaenszel:
+    """The common odds `ratio` of 2 x 2 tables (Mantel & Haenszel 1959). It may be 0 or infinite."""
 
+    def __init__(self, tables: Integers) -> None:
+        self.tables, self.strata = tables, Strata(tables)
+        a, b, c, d = self._cells = tables.reshape(-1, 4).T.astype(float)
+        self._n = a + b + c + d
+        self._main, self._cross = a * d / self._n, b * c / self._n
+        self.ratio = ratio(float(self._main.sum()), float(self._cross.sum())) or 0.0
+        self.has_log = 0 < self.ratio < math.inf
 
-def mantel_haenszel_error(tables: Integers) -> float:
-    """The standard error of the log of a finite, non-zero ratio (Robins, Breslow & Greenland)."""
-    a, b, c, d = tables.reshape(-1, 4).T.astype(float)
-    n = a + b + c + d
-    main, cross = a * d / n, b * c / n
-    weights = main / main.sum() + cross / cross.sum()
-    return math.sqrt(weights @ (((a + d) / main.sum() + (b + c) / cross.sum()) / n) / 2)
+    def error(self) -> float:
+        """The standard error of the ratio's log (Robins, Breslow & Greenland)."""
+        (a, b, c, d), main, cross = self._cells, self._main.sum(), self._cross.sum()
+        weights = self._main / main + self._cross / cross
+        return math.sqrt(weights @ (((a + d) / main + (b + c) / cross) / self._n) / 2)
 
+    def score(self) -> float:
+        """The z whose square is the Cochran-Mantel-Haenszel statistic, uncorrected."""
+        (a, b, c, d), n = self._cells, self._n
+        variance = (a + b) * (c + d) * (a + c) * (b + d) / (n * n * (n - 1))
+        return float(np.sum((a * d - b * c) / n) / math.sqrt(variance.sum()))
 
-def mantel_haenszel_score(tables: Integers) -> float:
-    """The z whose square is the Cochran-Mantel-Haenszel statistic, uncorrected."""
-    a, b, c, d = tables.reshape(-1, 4).T.astype(float)
-    n = a + b + c + d
-    variance = (a + b) * (c + d) * (a + c) * (b + d) / (n * n * (n - 1))
-    return float(np.sum((a * d - b * c) / n) / math.sqrt(variance.sum()))
+    def breslow_day_test(self) -> Inference:
+        """Whether the strata share the ratio, with Tarone's correction. It must have a log."""
+        fitted, variances = self.strata.fitted(math.log(self.ratio))
+        gaps = self._cells[0] - fitted
+        statistic = float(np.sum(gaps**2 / variances) - gaps.sum() ** 2 / variances.sum())
+        return chi_squared_inference(max(0.0, statistic), len(gaps) - 1)
 
+    def smallest_fitted_count(self) -> float:
+        """The least count that any cell expects if the strata share the ratio."""
+        if not self.has_log:
+            return 0.0
+        fitted = self.strata.fitted(math.log(self.ratio))[0]
+        return float(np.minimum(fitted - self.strata.least, self.strata.most - fitted).min())
 
-def breslow_day_test(tables: Integers) -> Inference:
-    """Whether the strata share one odds ratio, with Tarone's correction. It must be finite."""
-    common = mantel_haenszel_ratio(tables)
-    fitted, variances = Strata(tables).fitted(math.log(common))
-    gaps = tables[:, 0, 0] - fitted
-    statistic = max(0.0, float(np.sum(gaps**2 / variances) - gaps.sum() ** 2 / variances.sum()))
-    return chi_squared_inference(statistic, len(tables) - 1)
-
-
-def smallest_fitted_count(tables: Integers) -> float:
-    """The least count that any cell expects if the strata share the Mantel-Haenszel ratio."""
-    common = mantel_haenszel_ratio(tables)
-    if not 0 < common < math.inf:
-        return 0.0
-    strata = Strata(tables)
-    fitted = strata.fitted(math.log(common))[0]
-    return float(np.minimum(fitted - strata.least, strata.most - fitted).min())
-
-
-def room_around_expected(tables: Integers) -> float:
-    """How far the summed first cells can fall or rise from chance; Mantel & Fleiss ask for 5."""
-    strata = Strata(tables)
-    expected = expected_counts(tables)[:, 0, 0].sum()
-    return float(min(expected - strata.least.sum(), strata.most.sum() - expected))
+    def room_around_expected(self) -> float:
+        """How far the summed first cells can move from chance; Mantel & Fleiss ask for 5."""
+        expected = expected_counts(self.tables)[:, 0, 0].sum()
+        return float(min(expected - self.strata.least.sum(), self.strata.most.sum() - expected))
 
 
 class GeneralAssociation:

@@ -9,6 +9,7 @@ from handful.core.method import TESTS, Counterpart, Method, as_finding
 from handful.core.notes import holding_null
 from handful.core.options import Options
 from handful.core.result import Finding
+from handful.core.types import Integers
 from handful.exact.counts import two_rates, unconditional
 from handful.exact.counts.conditional import Strata, informative
 from handful.exact.counts.discrete import Rule
@@ -50,6 +51,16 @@ def default_measure(method: str) -> Measure:
     return "odds-ratio" if method in _RULES else "difference"
 
 
+def informative_tables(design: Crosstab) -> Integers:
+    tables = informative(design.counts)
+    if design.blocks and not len(tables):
+        raise HandfulError(
+            f"No {design.blocks.name} has cases of two groups and two outcomes, so there is "
+            "nothing to compare within one. Use fewer, larger blocks."
+        )
+    return tables
+
+
 def can_condition(design: Crosstab) -> bool:
     """Whether the exact conditional test is quick, in one table or in blocks."""
     return Strata(informative(design.counts)).cost().within(AFFORDABLE)
@@ -65,7 +76,7 @@ def _is_default(name: str, measure: Measure, design: Crosstab) -> bool:
     return score if name == "score" else quick
 
 
-def _beside_large_sample(design: Crosstab) -> Counterpart | None:
+def fisher_if_quick(design: Crosstab) -> Counterpart | None:
     return Counterpart("fisher", LARGE_COUNTS) if can_condition(design) else None
 
 
@@ -87,11 +98,8 @@ def _boschloo(measure: Measure, design: Crosstab, options: Options) -> Finding:
             "Boschloo's test is of equal rates only. "
             'Leave out `null`, or give `method` as "barnard".'
         )
-    for cost in (
-        unconditional.boschloo_cost(table),
-        unconditional.barnard_cost(table, options.tail is not None),
-    ):
-        check_affordable(cost, options, "fisher")
+    check_affordable(unconditional.boschloo_cost(table), options, "fisher")
+    check_affordable(unconditional.barnard_cost(table, options.tail is not None), options, "fisher")
     test = partial(unconditional.boschloo_pvalue, alternative=options.alternative)
     rule = "all tables whose two-sided Fisher p is at most the observed one"
     return holding_null(_unconditional(test, rule, table, measure, options), options)
@@ -115,7 +123,7 @@ def conditional(rule: Rule, measure: Measure, design: Crosstab, options: Options
 
     Fixed margins say nothing of a difference or a risk ratio, so their interval is melded.
     """
-    strata, null = Strata(informative(design.counts)), working_null(measure, options)
+    strata, null = Strata(informative_tables(design)), working_null(measure, options)
     check_affordable(strata.cost(), options, "mantel-haenszel" if design.blocks else "score")
     side, mid, melded = options.alternative, rule == "mid-p", measure != "odds-ratio"
     if melded:
@@ -183,7 +191,7 @@ def _counterpart(name: str) -> Counterpart | Callable[[Crosstab], Counterpart | 
         return Counterpart("fisher", CHOICE_OF_RULE)
     if name in ("barnard", "boschloo"):
         return Counterpart("fisher", "fixed totals of each outcome")
-    return _beside_large_sample
+    return fisher_if_quick
 
 
 def _method(name: str, measure: Measure) -> Method:

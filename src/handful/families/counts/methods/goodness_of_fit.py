@@ -76,7 +76,7 @@ def with_each_share(question: Question[Categories], finding: Finding) -> Finding
     parts = []
     for count, share in zip(design.counts.tolist(), design.shares.tolist(), strict=True):
         asked = each if two or share == 1 else replace(each, null=share)
-        found = question.verb.pose(Trials(successes=count, n=design.n), None, None, asked).ask()
+        found = question.verb.pose(Trials.of(count, design.n), None, None, asked).ask()
         parts.append(replace(found, confidence_level=options.confidence_level, question=None))
     title = HOLM.caption("Comparisons of each share with its expected one", options)
     named = dict(zip(levels, parts if two else adjusted(HOLM, parts), strict=True))

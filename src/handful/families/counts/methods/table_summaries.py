@@ -10,7 +10,6 @@ from handful.core.method import LEAST_PVALUE
 from handful.core.notes import Note
 from handful.core.options import Options
 from handful.core.result import Finding
-from handful.core.types import Integers
 from handful.exact.counts.conditional import informative
 from handful.families.counts.design.designs import FOURFOLD, Crosstab
 from handful.families.counts.formulas import contingency
@@ -56,7 +55,8 @@ def _cell_tables(design: Crosstab) -> dict[str, Columns]:
         "Expected counts, if unrelated": contingency.expected_counts(table),
         "Contributions to chi-squared": contingency.contributions(table),
     }
-    return {title: design.labelled(values) for title, values in cells.items()}
+    names, groups = [design.groups.name, *design.outcomes.levels], list(design.groups.levels)
+    return {title: side_by_side(names, [groups, *own.T.tolist()]) for title, own in cells.items()}
 
 
 def with_pair_rates(design: Crosstab, finding: Finding) -> Finding:
@@ -75,14 +75,15 @@ def with_adjustment(design: Crosstab, options: Options, finding: Finding) -> Fin
     """For 2 x 2 tables in blocks: the crude beside the adjusted effect, and why they differ."""
     assert design.blocks is not None
     (block, levels), groups = design.blocks, design.groups.levels
-    tables, cells = informative(design.counts), cells_of_counts(design.counts)
+    common = contingency.MantelHaenszel(informative(design.counts))
+    cells = cells_of_counts(design.counts)
     effects = {
         "crude_odds_ratio": fourfold_of(design).effect("odds-ratio"),
-        "mantel_haenszel_odds_ratio": contingency.mantel_haenszel_ratio(tables),
+        "mantel_haenszel_odds_ratio": common.ratio,
         "crude_risk_difference": cells.crude(),
         "adjusted_risk_difference": cells.adjusted(),
     }
-    pvalue, test = _homogeneity(tables, options) or (1.0, None)
+    pvalue, test = _homogeneity(common, options) or (1.0, None)
     note = confounding_note(
         cells, outcome=design.success, groups=groups, block=block, levels=levels
     )
@@ -119,12 +120,12 @@ def _by_block(design: Crosstab) -> Columns:
     return side_by_side(names, columns)
 
 
-def _homogeneity(tables: Integers, options: Options) -> tuple[float, str] | None:
+def _homogeneity(common: contingency.MantelHaenszel, options: Options) -> tuple[float, str] | None:
     """The p-value and name of a test of one odds ratio. Many tiny blocks are not tested."""
-    if len(tables) < 2:
+    if len(tables := common.tables) < 2:
         return None
-    if contingency.smallest_fitted_count(tables) >= 5:
-        test = contingency.breslow_day_test(tables)
+    if common.smallest_fitted_count() >= 5:
+        test = common.breslow_day_test()
         name = f"Breslow-Day-Tarone, chi-squared = {test.statistic:.4g} on {test.df} df"
         return max(test.pvalue, LEAST_PVALUE), name
     if len(tables) > MAX_BLOCKS_SHOWN:

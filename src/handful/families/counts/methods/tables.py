@@ -10,10 +10,8 @@ from handful.core.errors import HandfulError
 from handful.core.method import COUNTS, Counterpart, Method, as_finding
 from handful.core.options import Options
 from handful.core.result import Finding
-from handful.core.types import Integers
 from handful.data.exclusions import counted
-from handful.exact.counts import binomial, discrete
-from handful.exact.counts.conditional import Strata, informative
+from handful.exact.counts import binomial
 from handful.exact.counts.findings import count_test
 from handful.exact.counts.fourfold import ratio
 from handful.families.counts.design.designs import (
@@ -43,12 +41,10 @@ from handful.resampling.permutation.driver import Problem, permutation_test
 
 
 def _can_draw_in_blocks(design: Crosstab) -> bool:
-    return drawing_cost(_informative(design), 9_999).within(AFFORDABLE)
+    return drawing_cost(fourfold.informative_tables(design), 9_999).within(AFFORDABLE)
 
 
-def _beside_mantel_haenszel(design: Crosstab) -> Counterpart | None:
-    if design.kind == FOURFOLD_BLOCKS:
-        return Counterpart("fisher", LARGE_COUNTS) if fourfold.can_condition(design) else None
+def _permutation_if_quick(design: Crosstab) -> Counterpart | None:
     return Counterpart("permutation", LARGE_COUNTS) if _can_draw_in_blocks(design) else None
 
 
@@ -72,47 +68,28 @@ def _chi_squared(design: Crosstab, options: Options) -> Finding:
     return as_finding(contingency.chi_squared_test(design.pooled), "chi-squared", notes=notes)
 
 
-def _informative(design: Crosstab) -> Integers:
-    tables = informative(design.counts)
-    if not len(tables):
-        assert design.blocks is not None
-        raise HandfulError(
-            f"No {design.blocks.name} has cases of two groups and two outcomes, so there is "
-            "nothing to compare within one. Use fewer, larger blocks."
-        )
-    return tables
-
-
-def _exact_in_blocks(rule: discrete.Rule, design: Crosstab, options: Options) -> Finding:
-    _informative(design)
-    return fourfold.conditional(rule, "odds-ratio", design, options)
-
-
 def _mantel_haenszel(design: Crosstab, options: Options) -> Finding:
-    tables, null = _informative(design), working_null("odds-ratio", options)
-    common = contingency.mantel_haenszel_ratio(tables)
-    notes = small_count_note(contingency.room_around_expected(tables))
-    said: tuple[str, ...] = ()
-    if 0 < common < math.inf:
-        error = contingency.mantel_haenszel_error(tables)
-        found = t_test(math.log(common), error, None, replace(options, null=null))
+    common = contingency.MantelHaenszel(fourfold.informative_tables(design))
+    null = working_null("odds-ratio", options)
+    notes, said = small_count_note(common.room_around_expected()), tuple[str, ...]()
+    if common.has_log:
+        found = t_test(math.log(common.ratio), common.error(), None, replace(options, null=null))
     elif null:
         raise HandfulError(
-            f"The Mantel-Haenszel odds ratio is {common:g} and has no standard error, so it can "
-            "be tested only against 1. Leave out `method`."
+            f"The Mantel-Haenszel odds ratio is {common.ratio:g} and has no standard error, so it "
+            "can be tested only against 1. Leave out `method`."
         )
     else:
-        found = Strata(tables).estimate_and_interval("central", options)
+        found = common.strata.estimate_and_interval("central", options)
         said = ("The odds ratio had no standard error, so its interval is the exact one.",)
-    found = from_log_odds(found)._replace(estimate=common)
+    found = from_log_odds(found)._replace(estimate=common.ratio)
     if null:
         return as_finding(found, "z", notes=notes)
-    z = contingency.mantel_haenszel_score(tables)
-    return z_finding(found, z, options, notes=notes + said, procedure=said)
+    return z_finding(found, common.score(), options, notes=notes + said, procedure=said)
 
 
 def _general_association(draw: bool, design: Crosstab, options: Options) -> Finding:
-    tables = _informative(design)
+    tables = fourfold.informative_tables(design)
     association = contingency.GeneralAssociation(tables)
     test = association.test()
     if not draw:
@@ -185,7 +162,7 @@ METHODS = (
         title="Exact conditional test",
         assumes=_COMMON,
         sources=("Birch 1964", "Mehta, Patel & Gray 1985", "Baptista & Pike 1977"),
-        run=partial(_exact_in_blocks, "likelihood"),
+        run=partial(fourfold.conditional, "likelihood", "odds-ratio"),
         accepts=ALWAYS_EXACT,
         default_for=fourfold.can_condition,
         counterpart=_MANTEL_HAENSZEL,
@@ -200,7 +177,7 @@ METHODS = (
         assumes=f"{_COMMON}, with many cases in all",
         sources=("Mantel & Haenszel 1959", "Robins, Breslow & Greenland 1986"),
         run=_mantel_haenszel,
-        counterpart=_beside_mantel_haenszel,
+        counterpart=fourfold.fisher_if_quick,
         aliases=_CMH,
         procedure=("No continuity correction was made.",),
     ),
@@ -209,7 +186,7 @@ METHODS = (
         title="Exact conditional test, with a doubled tail",
         assumes=_COMMON,
         sources=("Birch 1964", "Mehta, Patel & Gray 1985"),
-        run=partial(_exact_in_blocks, "central"),
+        run=partial(fourfold.conditional, "central", "odds-ratio"),
         accepts=ALWAYS_EXACT,
         counterpart=_MANTEL_HAENSZEL,
     ),
@@ -231,7 +208,7 @@ METHODS = (
         assumes="independent blocks, with many cases in all",
         sources=("Landis, Heyman & Koch 1978",),
         run=partial(_general_association, False),
-        counterpart=_beside_mantel_haenszel,
+        counterpart=_permutation_if_quick,
         aliases=(*_CMH, "cochran-q"),
         accepts=frozenset(),
     ),

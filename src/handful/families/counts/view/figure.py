@@ -1,6 +1,5 @@
 """Counts: a mosaic beside the estimate, or the odds ratio of each block."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -40,9 +39,7 @@ def panels(result: Result) -> list[Panel]:
     if isinstance(design, OrderedTable):
         return [Panel("data", partial(_along_scores, result=result, design=design), width, 3.3)]
     if design.kind == FOURFOLD_BLOCKS:
-        size = forest.size_of([*_listed_blocks(result), *_summary_names(design)])
-        strata = partial(_strata, result=result, design=design)
-        return [Panel("blocks", strata, *size), *distribution_panels(result)]
+        return [_strata(result, design), *distribution_panels(result)]
     if design.pooled.shape == (2, 2):
         return data_panels(_two_by_two, result, design, width + 1.0)
     return data_panels(_larger_table, result, design, width + (len(design.outcomes.levels) > 2))
@@ -60,8 +57,7 @@ def _larger_table(ax: Axes, result: Result, design: Crosstab) -> None:
 
 def _trials(ax: Axes, result: Result, design: Trials) -> None:
     """One bar, divided at the height of the estimate."""
-    table = np.array([[design.successes, design.n - design.successes]])
-    mosaic(ax, table, Axis("", (f"n = {design.n:,}",)), design.outcomes)
+    mosaic(ax, design.counts[None], Axis("", (f"n = {design.n:,}",)), design.outcomes)
     forest.effect_axis(ax, result, origin=0.0)
     ax.set_ylim(-0.02, 1.02)
 
@@ -74,34 +70,29 @@ def _two_by_two(ax: Axes, result: Result, design: Crosstab) -> None:
         groups.brackets(ax, [(left, right, result)])
 
 
-def _strata(ax: Axes, result: Result, design: Crosstab) -> None:
+def _strata(result: Result, design: Crosstab) -> Panel:
     """Each block, then the adjusted beside the crude odds ratio, where a reversal shows."""
     assert design.blocks is not None
-    listed, (adjusted, ignoring) = _listed_blocks(result), _summary_names(design)
-    rows = [forest.Row(name, part.estimate, part.interval) for name, part in listed.items()]
-    crude = result.effect_sizes.get("crude_odds_ratio")
+    name, crude = design.blocks.name, result.effect_sizes.get("crude_odds_ratio")
+    listed = result.parts if result.parts and len(result.parts) <= forest.MAX_ROWS else {}
+    rows = [forest.Row(block, part.estimate, part.interval) for block, part in listed.items()]
     rows += [
-        forest.Row(adjusted, result.estimate, result.interval, summary=True),
-        forest.Row(ignoring, crude, _crude_interval(result, design), summary=True),
+        forest.Row(f"Adjusted for {name or 'blocks'}", result.estimate, result.interval, True),
+        forest.Row(f"Ignoring {name or 'blocks'}", crude, _crude_interval(result, design), True),
     ]
-    level = forest.bars_text(result.confidence_level if result.interval else None)
-    words.caption(
-        f"Points are odds ratios in each {design.blocks.name or 'block'} "
-        f"and diamonds overall (N = {design.n:,}){level}"
-    )
-    forest.forest(ax, rows, f"Odds ratio ({result.direction})", result.null, log=True)
-    if listed:
-        ax.axhline(len(listed) - 0.5, color=marks.PALE, linewidth=0.8)
-        words.label(ax, y=design.blocks.name)
 
+    def draw(ax: Axes) -> None:
+        level = forest.bars_text(result.confidence_level if result.interval else None)
+        words.caption(
+            f"Points are odds ratios in each {name or 'block'} "
+            f"and diamonds overall (N = {design.n:,}){level}"
+        )
+        forest.forest(ax, rows, f"Odds ratio ({result.direction})", result.null, log=True)
+        if listed:
+            ax.axhline(len(listed) - 0.5, color=marks.PALE, linewidth=0.8)
+            words.label(ax, y=name)
 
-def _listed_blocks(result: Result) -> Mapping[str, Result]:
-    return result.parts if result.parts and len(result.parts) <= forest.MAX_ROWS else {}
-
-
-def _summary_names(design: Crosstab) -> tuple[str, str]:
-    name = design.blocks.name if design.blocks else ""
-    return f"Adjusted for {name or 'blocks'}", f"Ignoring {name or 'blocks'}"
+    return Panel("blocks", draw, *forest.size_of([row.name for row in rows]))
 
 
 def _crude_interval(result: Result, design: Crosstab) -> Interval | None:

@@ -22,7 +22,6 @@ def layout(result: Result) -> Layout:
         f"{numbers.share(row[0] / sum(row))} for {group}"
         for group, row in zip(design.groups.levels, design.pooled.tolist(), strict=True)
     ]
-    facts = (
-        [("Rates", ", ".join(rates))] if len(design.outcomes.levels) == 2 and len(rates) < 7 else []
-    )
+    shown = len(design.outcomes.levels) == 2 and len(rates) < 7
+    facts = [("Rates", ", ".join(rates))] if shown else []
     return generic.around(result, facts, [Workings(table_grids(result))])
