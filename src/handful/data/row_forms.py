@@ -35,8 +35,10 @@ class RowForm(ABC):
     def arrays(self) -> list[Any]:
         return list(self.columns().values())
 
-    @abstractmethod
-    def take(self, rows: Integers) -> Self: ...
+    def take(self, rows: Integers) -> Self:
+        """A copy of these rows."""
+        [data] = self.separate([rows[None]] * len(self.columns()))
+        return type(self)(data)
 
     def as_arrays(self) -> "RowForm":
         """The same data in NumPy's terms alone."""
@@ -66,9 +68,6 @@ class ArrayForm(RowForm):
     def columns(self) -> dict[Any, Any]:
         return {"values": self.data} if self.data.ndim == 1 else dict(enumerate(self.data.T))
 
-    def take(self, rows: Integers) -> Self:
-        return type(self)(self.data[rows])
-
     def as_arrays(self) -> RowForm:
         return self
 
@@ -89,9 +88,6 @@ class DictForm(RowForm):
     def columns(self) -> dict[Any, Any]:
         return dict(self.data)
 
-    def take(self, rows: Integers) -> Self:
-        return type(self)({name: values[rows] for name, values in self.data.items()})
-
     def without(self, column: int) -> RowForm:
         gone = list(self.data)[column]
         return DictForm({name: values for name, values in self.data.items() if name != gone})
@@ -104,9 +100,6 @@ class DictForm(RowForm):
 class PandasForm(RowForm):
     def columns(self) -> dict[Any, Any]:
         return {name: _array(column) for name, column in self.data.items()}
-
-    def take(self, rows: Integers) -> Self:
-        return type(self)(self.data.take(rows).reset_index(drop=True))
 
     def without(self, column: int) -> RowForm:
         return PandasForm(self.data.drop(columns=self.data.columns[column]))
@@ -122,9 +115,6 @@ class SeriesForm(RowForm):
     def columns(self) -> dict[Any, Any]:
         return {"values" if self.data.name is None else self.data.name: _array(self.data)}
 
-    def take(self, rows: Integers) -> Self:
-        return type(self)(self.data.take(rows))
-
     def as_arrays(self) -> RowForm:
         return ArrayForm(self.arrays()[0])
 
@@ -135,9 +125,6 @@ class SeriesForm(RowForm):
 class PolarsForm(RowForm):
     def columns(self) -> dict[Any, Any]:
         return {column.name: column.to_numpy() for column in self.data.get_columns()}
-
-    def take(self, rows: Integers) -> Self:
-        return type(self)(self.data[rows])
 
     def without(self, column: int) -> RowForm:
         return PolarsForm(self.data.drop(self.data.columns[column]))
@@ -174,9 +161,7 @@ def form_of(data: Any) -> RowForm:
 def _equal_columns(columns: dict[Any, Any]) -> dict[Any, Any]:
     shapes = {values.shape for values in columns.values()}
     if len(shapes) != 1 or len(shapes.pop()) != 1:
-        sizes = ", ".join(
-            f'"{name}" has {values.size}' for name, values in list(columns.items())[:8]
-        )
+        sizes = ", ".join(f'"{name}" has {columns[name].size}' for name in list(columns)[:8])
         raise HandfulError(f"Whole rows need columns of one length; {sizes or 'there are none'}.")
     return columns
 

@@ -56,9 +56,6 @@ class Rows(BaseDesign):
         )
 
     def leave_one_out(self) -> Iterator[tuple[str, Self]]:
-        if self.unit is None:
-            for row, case in enumerate(self.cases):
-                yield f"row {case}", self.take(np.delete(np.arange(self.n), row))
-            return
-        for code, level in enumerate(self.unit.levels):
-            yield f"{self.unit.name} {level}", self.take(np.flatnonzero(self.unit.codes != code))
+        unit = self.unit or Labels("row", np.arange(self.n), tuple(map(str, self.cases)))
+        for code, level in enumerate(unit.levels):
+            yield f"{unit.name} {level}", self.take(np.flatnonzero(unit.codes != code))

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +16,6 @@ from handful.numerics.work import run_pieces, split
 from handful.resampling.statistic_sources import Resamplable
 
 Function: TypeAlias = Callable[..., Any]
-
 
 VALUES_PER_BATCH = 60_000
 
@@ -31,18 +30,19 @@ class Statistic:
 
     function: Function
     source: Resamplable
-    batched: bool
-    """It takes `axis`, so one call measures many resamples."""
-    wants_axis: bool
 
-    @classmethod
-    def of(cls, function: Function, source: Resamplable) -> "Statistic":
-        wants_axis = takes_axis(function)
-        return cls(function, source, wants_axis and source.stacks, wants_axis)
+    @cached_property
+    def wants_axis(self) -> bool:
+        return takes_axis(self.function)
+
+    @cached_property
+    def batched(self) -> bool:
+        """Whether one call measures many resamples."""
+        return self.wants_axis and self.source.stacks
 
     def observed(self) -> float:
         """The statistic on the data as they are."""
-        rows = self.source.unchanged()[None]
+        rows = self.source.given[None]
         value = float(self._one_by_one(rows, _AS_GIVEN, None)[0])
         if not math.isfinite(value):
             raise self._fault(f"returned {value}", _AS_GIVEN, rows[0])
@@ -85,9 +85,10 @@ class Statistic:
         """The error for a resample on which the function gave no usable number."""
         return self._fault(f"returned {value}", _place(noun, number, 0), rows)
 
-    def per_piece(self, width: int) -> int:
-        """How many resamples of this many rows to handle at a time."""
-        fitting = max(1, VALUES_PER_BATCH // width)
+    @property
+    def per_piece(self) -> int:
+        """How many resamples to handle at a time."""
+        fitting = max(1, VALUES_PER_BATCH // len(self.source.given))
         return fitting if self.batched else min(fitting, _CALLS_PER_PIECE)
 
     def _one_by_one(self, rows: Integers, noun: str, first: int | None) -> Floats:
@@ -146,10 +147,9 @@ def takes_one_sample(function: Function) -> bool:
 
 def takes_samples(function: Function, count: int) -> bool:
     """Whether the function can be called with this many samples, two or more."""
+    keywords = {"axis": 0} if takes_axis(function) else {}
     try:
-        inspect.signature(function).bind(
-            *range(count), **{"axis": 0} if takes_axis(function) else {}
-        )
+        inspect.signature(function).bind(*range(count), **keywords)
     except (TypeError, ValueError):
         return False
     return not takes_one_sample(function)

@@ -40,9 +40,8 @@ class _RowSource(Resamplable):
         return [self.design.form.separate(self.pick(rows))]
 
     def columns(self, line: Integers) -> dict[str, Any]:
-        parts = zip(
-            self.design.names, self.design.form.arrays(), self.pick(line[None]), strict=True
-        )
+        design = self.design
+        parts = zip(design.names, design.form.arrays(), self.pick(line[None]), strict=True)
         return {name: values[rows[0]] for name, values, rows in parts}
 
 
@@ -50,8 +49,6 @@ class _RowSource(Resamplable):
 class ResampledRows(_RowSource):
     """Rows, or whole units of them, drawn with replacement within blocks."""
 
-    sizes: tuple[int, ...]
-    """How many rows or units each block has."""
     lengths: Integers | None
     """How many rows each unit has."""
 
@@ -60,7 +57,7 @@ class ResampledRows(_RowSource):
         blocks = _blocks(design)
         if design.unit is None:
             order = np.lexsort((*design.codes[::-1], blocks))
-            return cls(design, order, tuple(np.bincount(blocks).tolist()), None)
+            return cls(np.argsort(order), _sizes(blocks), design, order, None)
         order = np.lexsort((design.unit.codes, blocks))
         lengths_by_block = _runs(design.unit.codes[order][None], blocks[order])
         lengths = np.concatenate(lengths_by_block)
@@ -69,14 +66,12 @@ class ResampledRows(_RowSource):
                 f'Some "{design.unit.name}" appear in more than one "{design.block.name}". To '
                 "resample whole units leave out `block`, or give each unit a name of its own."
             )
-        return cls(design, order, tuple(map(len, lengths_by_block)), lengths)
+        sizes = tuple(map(len, lengths_by_block))
+        return cls(np.arange(len(lengths)), sizes, design, order, lengths)
 
     @property
     def stacks(self) -> bool:
         return self.lengths is None or bool((self.lengths == self.lengths[0]).all())
-
-    def unchanged(self) -> Integers:
-        return np.argsort(self.order) if self.lengths is None else np.arange(len(self.lengths))
 
     def pick(self, rows: Integers) -> list[Integers]:
         names, unit = self.design.names, self.design.unit
@@ -113,10 +108,7 @@ class PermutedRows(_RowSource):
         order = np.lexsort((*design.codes[~keys], *design.codes[keys], blocks))
         groups = _runs(design.codes[keys][:, order], blocks[order])
         scheme = PermutationScheme([sizes.tolist() for sizes in groups])
-        return cls(design, order, scheme, by_fixed_columns)
-
-    def unchanged(self) -> Integers:
-        return np.arange(len(self.order))
+        return cls(np.arange(design.n), _sizes(blocks), design, order, scheme, by_fixed_columns)
 
     def pick(self, rows: Integers) -> list[Integers]:
         drawn, moved = self.order.take(rows), np.empty_like(rows)
@@ -124,14 +116,16 @@ class PermutedRows(_RowSource):
             moved[:, self.order] = drawn
         else:
             np.put_along_axis(moved, drawn, self.order[None], axis=1)
-        still = np.broadcast_to(np.arange(len(self.order)), rows.shape)
-        return [
-            moved if i in self.design.permuted else still for i in range(len(self.design.names))
-        ]
+        still, design = np.broadcast_to(self.given, rows.shape), self.design
+        return [moved if i in design.permuted else still for i in range(len(design.names))]
 
 
 def _blocks(design: Rows) -> Integers:
     return np.zeros(design.n, np.int64) if design.block is None else design.block.codes
+
+
+def _sizes(blocks: Integers) -> tuple[int, ...]:
+    return tuple(np.bincount(blocks).tolist())
 
 
 def _runs(keys: Integers, blocks: Integers) -> list[Integers]:

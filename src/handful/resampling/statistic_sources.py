@@ -12,8 +12,14 @@ from handful.core.types import Floats, Integers
 _VALUES_SHOWN = 10
 
 
+@dataclass(frozen=True)
 class Resamplable(ABC):
     """Data that can be resampled. Every argument is a copy, which a function may alter."""
+
+    given: Integers
+    """The line of row numbers that gives the data as they are."""
+    sizes: tuple[int, ...]
+    """Of each sample or block, in the things that are drawn: values, pairs, rows or units."""
 
     @property
     def axis(self) -> int:
@@ -24,10 +30,6 @@ class Resamplable(ABC):
     def stacks(self) -> bool:
         """Whether resamples can be stacked into a batch."""
         return True
-
-    @abstractmethod
-    def unchanged(self) -> Integers:
-        """The line of row numbers that gives the data as they are."""
 
     @abstractmethod
     def batch(self, rows: Integers) -> Sequence[Any]:
@@ -43,7 +45,7 @@ class Resamplable(ABC):
 
     def collapsed(self, line: Integers) -> bool:
         """Whether a resample lacks the variety that statistics such as a correlation need."""
-        whole = self.columns(self.unchanged())
+        whole = self.columns(self.given)
         return any(_lost_variety(part, whole[name]) for name, part in self.columns(line).items())
 
     def show(self, line: Integers) -> str:
@@ -52,7 +54,7 @@ class Resamplable(ABC):
 
     def conditioning(self) -> float:
         """The largest ratio of size to range in a column: how much rounding can matter."""
-        columns = self.columns(self.unchanged()).values()
+        columns = self.columns(self.given).values()
         numbers = [column * 1.0 for column in columns if column.dtype.kind in "fiu"]
         ratios = [abs(part).max() / np.ptp(part) for part in numbers if np.ptp(part) > 0]
         return float(max(ratios, default=1.0))
@@ -63,18 +65,13 @@ class Samples(Resamplable):
     """Independent samples, each in rising order and numbered on from the one before."""
 
     values: Floats
-    sizes: tuple[int, ...]
-    given: Integers
 
     @classmethod
     def of(cls, samples: Sequence[Floats]) -> "Samples":
         sizes = tuple(map(len, samples))
         pooled = np.concatenate(samples)
         order = np.lexsort((pooled, np.repeat(np.arange(len(sizes)), sizes)))
-        return cls(pooled[order], sizes, np.argsort(order))
-
-    def unchanged(self) -> Integers:
-        return self.given
+        return cls(np.argsort(order), sizes, pooled[order])
 
     def batch(self, rows: Integers) -> list[Floats]:
         ends = np.cumsum(self.sizes)
@@ -89,15 +86,11 @@ class WholePairs(Resamplable):
     """Pairs that are resampled together."""
 
     pairs: Floats
-    given: Integers
 
     @classmethod
     def of(cls, x: Floats, y: Floats) -> "WholePairs":
         order = np.lexsort((y, x))
-        return cls(np.stack([x, y])[:, order], np.argsort(order))
-
-    def unchanged(self) -> Integers:
-        return self.given
+        return cls(np.argsort(order), (len(x),), np.stack([x, y])[:, order])
 
     def batch(self, rows: Integers) -> list[Floats]:
         return [side.take(rows) for side in self.pairs]
@@ -109,8 +102,9 @@ class ExchangedPairs(Resamplable):
 
     whole: WholePairs
 
-    def unchanged(self) -> Integers:
-        return np.arange(self.whole.pairs.size)
+    @classmethod
+    def of(cls, x: Floats, y: Floats) -> "ExchangedPairs":
+        return cls(np.arange(2 * len(x)), (2,) * len(x), WholePairs.of(x, y))
 
     def batch(self, rows: Integers) -> list[Floats]:
         values = self.whole.pairs.T.ravel()

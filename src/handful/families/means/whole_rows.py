@@ -1,6 +1,7 @@
 """What `bootstrap` and `permute` share: reading rows for a function."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -110,18 +111,14 @@ def _needs(function: Function, form: RowForm, column: int) -> bool:
     """Whether the function reads a column, so that a gap elsewhere costs no rows."""
     if (rest := form.without(column)) is None:
         return True
+    call = partial(function, axis=0) if takes_axis(function) else function
+    rows = np.arange(form.length)
     try:
         with np.errstate(all="ignore"):
-            whole, reduced = (_value(function, part) for part in (form, rest))
+            whole, reduced = (call(part.take(rows).data) for part in (form, rest))
         return not np.array_equal(whole, reduced, equal_nan=True)
     except Exception:
         return True
-
-
-def _value(function: Function, form: RowForm) -> Any:
-    pick = [np.arange(form.length)[None]] * len(form.columns())
-    [data] = form.separate(pick)
-    return function(data, axis=0) if takes_axis(function) else function(data)
 
 
 def _position(table: Table, name: object) -> int:

@@ -214,9 +214,7 @@ class _Sampler:
         generator = reruns.generator_for(self.seed, self.data.size, numbers)
         (samples,) = self.data.draw(generator, len(numbers))
         rows = np.arange(samples.size).reshape(samples.shape)
-        statistic = Statistic.of(
-            self.function, Samples(samples.ravel(), (self.data.size,), rows[0])
-        )
+        statistic = Statistic(self.function, Samples(rows[0], (self.data.size,), samples.ravel()))
         values = statistic.values(rows, "sample", numbers.start)
         if not np.isfinite(values).all():
             line = int(np.isfinite(values).argmin())

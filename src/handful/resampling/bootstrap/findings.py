@@ -29,13 +29,6 @@ SOURCES = {
     "bootstrap-percentile": ("Efron 1979",),
     "bootstrap-basic": ("Davison & Hinkley 1997",),
 }
-_KIND_NAMES = {
-    "t": "studentized",
-    "symmetric-t": "symmetric studentized",
-    "bca": "BCa",
-    "percentile": "percentile",
-    "basic": "basic",
-}
 
 RELIABLE_FROM = 10
 _UNCORRECTED_RELIABLE_FROM = 30  # at 20, a 95% percentile interval covers a normal mean 93%
@@ -63,7 +56,7 @@ def bootstrap_finding(
     options: Options,
     subject: Subject,
     *,
-    onto: Callable[[float], float] | None = None,
+    onto: Callable[[float], float] = float,
     back: Callable[[Floats], Floats] | None = None,
 ) -> Finding:
     """If the draws are on another scale, such as logs, `onto` and `back` convert to and from it."""
@@ -78,13 +71,12 @@ def bootstrap_finding(
             "is. Measure more finely, or collect more data."
         )
         return Finding(estimate=shown(draws.estimate), notes=(note,))
-    null = options.null if onto is None or options.null is None else onto(options.null)
+    null = None if options.null is None else onto(options.null)
     found = infer(draws, method, null, options.alternative, options.confidence_level)
     exact = draws.weights is not None
-    interval = None
+    kind = f"{found.kind}, widened for sample size" if found.expanded else found.kind
     with np.errstate(over="ignore"):
-        if found.low is not None and found.high is not None:
-            interval = Interval(shown(found.low), shown(found.high))
+        interval = found.interval and Interval(*map(shown, found.interval))
         values = draws.values if back is None else back(draws.values)
     if found.undefined:
         values = values[~np.isnan(values)]
@@ -103,19 +95,14 @@ def bootstrap_finding(
         n_resamples=None if exact else len(draws.values),
         seed=None if exact else options.seed,
         simulation_error=error,
-        resampling=Resampling("bootstrap", kind_name(found)),
-        details={"bootstrap": kind_name(found), "undefined_resamples": found.undefined or None},
-        notes=bootstrap_notes(found, draws, method, options, subject),
+        resampling=Resampling("bootstrap", kind),
+        details={"bootstrap": kind, "undefined_resamples": found.undefined or None},
+        notes=_notes(found, draws, method, options, subject),
         draws=Distribution("bootstrap", values, estimate, subject.label, draws.weights, exact),
     )
 
 
-def kind_name(found: Bootstrapped) -> str:
-    name = _KIND_NAMES[found.kind]
-    return f"{name}, widened for sample size" if found.expanded else name
-
-
-def bootstrap_notes(
+def _notes(
     found: Bootstrapped, draws: Draws, method: str, options: Options, subject: Subject
 ) -> tuple[str, ...]:
     better = subject.better and f'Prefer the method "{subject.better}".'
@@ -123,12 +110,13 @@ def bootstrap_notes(
     corrected = method in ("bootstrap", "bootstrap-t")
     size = counted(subject.size, subject.noun) + (" in a group" if subject.grouped else "")
     notes = []
-    if method == "bootstrap-bca" and found.kind != "bca":
+    if method == "bootstrap-bca" and found.kind != "BCa":
         notes.append(
             "BCa's correction is undefined here, as often happens with tied values, so this is "
             "the percentile interval. Report it as such."
         )
-    if _unbounded(found, options):
+    open_ends = sum(map(math.isinf, found.interval or ()))
+    if found.kind == "studentized" and open_ends > (options.alternative != "two-sided"):
         notes.append(
             "Too many resamples have no spread, which leaves the studentized interval unbounded. "
             + (better or 'Use the method "bootstrap", which stays finite.')
@@ -154,24 +142,17 @@ def bootstrap_notes(
             "Raise `n_resamples`."
         )
     if found.undefined:
-        missing = np.isnan(draws.values if draws.errors is None else draws.values + draws.errors)
+        first = int(draws.undefined.argmax()) + 1
         notes.append(
             f"The statistic is undefined on {found.undefined:,} of {len(draws.values):,} "
-            f"resamples (first on resample {int(missing.argmax()) + 1:,}), which repeat too few "
+            f"resamples (first on resample {first:,}), which repeat too few "
             "distinct values. They were left out, so the interval may be slightly too narrow."
         )
     return tuple(notes)
 
 
-def _unbounded(found: Bootstrapped, options: Options) -> bool:
-    if found.kind != "t" or found.low is None or found.high is None:
-        return False
-    ends = math.isinf(found.low) + math.isinf(found.high)
-    return ends > (options.alternative != "two-sided")
-
-
 def _piled_up(found: Bootstrapped, draws: Draws) -> bool:
-    if found.low == found.high and found.low is not None:
+    if found.interval and found.interval.low == found.interval.high:
         return True
     return not ((draws.values < draws.estimate).any() and (draws.values > draws.estimate).any())
 

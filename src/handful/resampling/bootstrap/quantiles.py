@@ -44,10 +44,8 @@ def quantile_draws(samples: Sequence[Floats], quantile: float, options: Options)
     each = [_merged(*_distribution(sample, quantile)) for sample in ordered]
     weights = None
     if not _is_listed([len(values) for values, _ in each], options.exact):
-        generator, count = (
-            np.random.Generator(stream(options.seed)),
-            options.n_resamples or RESAMPLES,
-        )
+        generator = np.random.Generator(stream(options.seed))
+        count = options.n_resamples or RESAMPLES
         picks = [generator.choice(values, count, p=chances) for values, chances in each]
         values = picks[0] - sum(picks[1:])
     elif len(each) == 1:

@@ -14,20 +14,14 @@ import numpy as np
 from scipy import special
 
 from handful.core.errors import HandfulError
-from handful.core.types import Alternative, Floats
+from handful.core.result import Interval
+from handful.core.types import Alternative, Booleans, Floats
 from handful.numerics.grid import EPSILON
 from handful.numerics.tails import SIDES
 
-Kind: TypeAlias = Literal["t", "symmetric-t", "bca", "percentile", "basic"]
+Kind: TypeAlias = Literal["studentized", "symmetric studentized", "BCa", "percentile", "basic"]
 
 RESAMPLES = 9_999
-KINDS: dict[str, Kind | None] = {
-    "bootstrap": None,
-    "bootstrap-t": "t",
-    "bootstrap-bca": "bca",
-    "bootstrap-percentile": "percentile",
-    "bootstrap-basic": "basic",
-}
 
 _LEAST_EXACT_SHARE = 1e-5  # a null beyond every possible resample would otherwise get p = 0
 
@@ -70,12 +64,15 @@ class Draws:
     That covers better where the skew of the resamples is mostly noise, as in a comparison.
     """
 
+    @property
+    def undefined(self) -> Booleans:
+        return np.isnan(self.values) | (self.errors is not None and np.isnan(self.errors))
+
 
 class Bootstrapped(NamedTuple):
     """An answer, and what a reader should be told about it. Parts not asked for are None."""
 
-    low: float | None
-    high: float | None
+    interval: Interval | None
     pvalue: float | None
     kind: Kind
     """The kind that was used: BCa falls back to the percentile kind where it is undefined."""
@@ -93,13 +90,13 @@ def infer(
     alternative: Alternative,
     confidence_level: float | None,
 ) -> Bootstrapped:
-    """Apply one of the methods in `KINDS`. Only "bootstrap-t" can leave an end unbounded."""
+    """Only the method "bootstrap-t" can leave an end unbounded."""
     draws, undefined = _defined(draws)
     sides = len(SIDES[alternative])
     tail = round((1 - (confidence_level or 0.95)) / sides, 15)
     if confidence_level is not None and draws.weights is None:
         _require_enough(len(draws.values), undefined, tail, confidence_level)
-    for rule in _rules(draws, KINDS[method], null):
+    for rule in _rules(draws, method, null):
         low, low_extreme = (-math.inf, False) if alternative == "less" else rule.limit(tail, 1)
         high, high_extreme = (math.inf, False) if alternative == "greater" else rule.limit(tail, -1)
         if math.isfinite(low) + math.isfinite(high) == sides:
@@ -110,11 +107,9 @@ def infer(
         # The cap bites only where a limit stopped short at the most extreme candidate.
         capped = confidence_level is not None and not low <= null <= high
         pvalue = min(1.0, sides * (min(share, tail) if capped else share))
-    expanded = rule.expansion is not None
-    if confidence_level is None:
-        return Bootstrapped(None, None, pvalue, rule.kind, expanded, undefined, False)
-    extreme = low_extreme or high_extreme
-    return Bootstrapped(low, high, pvalue, rule.kind, expanded, undefined, extreme)
+    interval = None if confidence_level is None else Interval(low, high)
+    extreme = interval is not None and (low_extreme or high_extreme)
+    return Bootstrapped(interval, pvalue, rule.kind, rule.expansion is not None, undefined, extreme)
 
 
 @dataclass(frozen=True)
@@ -149,7 +144,7 @@ class _Rule:
 
     def _cut(self, tail: float, sign: int) -> float:
         """The share of candidates to cut off, for an error rate of `tail` (Efron 1987)."""
-        if self.kind != "bca" and self.expansion is None:
+        if self.kind != "BCa" and self.expansion is None:
             return tail
         z = float(special.ndtri(tail))
         if self.expansion is not None:
@@ -159,7 +154,7 @@ class _Rule:
 
     def _tail(self, cut: float, sign: int) -> float:
         """The inverse of `_cut`."""
-        if (self.kind != "bca" and self.expansion is None) or cut >= 1:
+        if (self.kind != "BCa" and self.expansion is None) or cut >= 1:
             return cut
         bias = sign * self.bias
         z = _bend(special.ndtri(cut) - bias, -sign * self.acceleration) - bias
@@ -173,25 +168,27 @@ def _bend(z: float, acceleration: float) -> float:
     return z / (1 - acceleration * z) if acceleration * z < 1 else math.copysign(math.inf, z)
 
 
-def _rules(draws: Draws, kind: Kind | None, null: float | None) -> Iterator[_Rule]:
-    """The rules to try, best calibrated first."""
-    if kind == "t" or (kind is None and draws.errors is not None and draws.standard_error):
+def _rules(draws: Draws, method: str, null: float | None) -> Iterator[_Rule]:
+    """The rules to try, best calibrated first. The plain "bootstrap" may need a second."""
+    plain = method == "bootstrap"
+    if method == "bootstrap-t" or (plain and draws.errors is not None and draws.standard_error):
         candidates = _studentized(draws)
-        if symmetric := kind is None and draws.symmetric:
+        if symmetric := plain and draws.symmetric:
             candidates = np.append(candidates, draws.estimate - (candidates - draws.estimate))
-        yield _Rule("symmetric-t" if symmetric else "t", _ordered(candidates, draws, null), None)
-    if kind == "basic":
+        kind: Kind = "symmetric studentized" if symmetric else "studentized"
+        yield _Rule(kind, _ordered(candidates, draws, null), None)
+    if method == "bootstrap-basic":
         weights = None if draws.weights is None else draws.weights[::-1]
         mirrored = draws.estimate - (draws.values - draws.estimate)
         yield _Rule("basic", _ordered(mirrored, draws, null), weights)
-    if kind in ("t", "basic"):
+    if method in ("bootstrap-t", "bootstrap-basic"):
         return
     candidates = _ordered(draws.values, draws, null)
-    rule = _Rule("percentile", candidates, draws.weights, None if kind else draws.expansion)
-    if kind != "percentile" and draws.jackknife is not None:
+    rule = _Rule("percentile", candidates, draws.weights, draws.expansion if plain else None)
+    if method != "bootstrap-percentile" and draws.jackknife is not None:
         bias, acceleration = _bias(rule, draws.estimate), _acceleration(draws.jackknife())
         if math.isfinite(bias) and acceleration is not None:
-            rule = replace(rule, kind="bca", bias=bias, acceleration=acceleration)
+            rule = replace(rule, kind="BCa", bias=bias, acceleration=acceleration)
     yield rule
 
 
@@ -248,11 +245,8 @@ def _acceleration(jackknife: Sequence[Floats]) -> float | None:
 
 
 def _defined(draws: Draws) -> tuple[Draws, int]:
-    missing = np.isnan(draws.values)
-    if draws.errors is not None:
-        missing |= np.isnan(draws.errors)
-    undefined = int(np.count_nonzero(missing))
-    if not undefined:
+    missing = draws.undefined
+    if not (undefined := int(np.count_nonzero(missing))):
         return draws, 0
     if 2 * undefined > len(missing):
         raise HandfulError(

@@ -26,44 +26,38 @@ _STUDENTIZED_RESAMPLES = 1_999  # each one calls the function once for every row
 
 def statistic_draws(
     statistic: Statistic,
-    sizes: Sequence[int],
     expansion: Expansion,
     options: Options,
     studentize: bool,
     executor: Executor | None,
 ) -> Draws:
-    """Resample within groups of these sizes. To studentize, jackknife every resample."""
-    n, seed = sum(sizes), options.seed
+    """Resample within each sample or block. To studentize, jackknife every resample."""
+    source, n = statistic.source, sum(statistic.source.sizes)
     n_resamples = options.n_resamples or (_STUDENTIZED_RESAMPLES if studentize else RESAMPLES)
     check_work(n_resamples, n * n if studentize else n)
     estimate = statistic.observed()
-    work = partial(_measure, statistic, sizes, seed, studentize)
-    size = statistic.per_piece(n) // (n if studentize else 1)
+    work = partial(_measure, statistic, options.seed, studentize)
+    size = statistic.per_piece // (n if studentize else 1)
     found = over_pieces(work, range(n_resamples), size, executor)
-    _refuse_unexplained(statistic, found[0], sizes, seed)
-    error = None
-    if studentize:
-        error = float(_jackknife_errors(statistic, sizes, np.arange(n)[None])[0])
+    _refuse_unexplained(statistic, found[0], options.seed)
+    error = float(_jackknife_errors(statistic, np.arange(n)[None])[0]) if studentize else np.nan
     return Draws(
         estimate,
         found[0],
         expansion,
-        partial(_jackknife, statistic, sizes),
-        error if error is not None and np.isfinite(error) else None,
+        partial(_jackknife, statistic),
+        error if np.isfinite(error) else None,
         found[1] if studentize else None,
         # The data's size in the statistic's units, as it would be for a mean.
-        magnitude=min(statistic.source.conditioning(), 1e10) * _spread(found[0]) * 2 * n**0.5,
+        magnitude=min(source.conditioning(), 1e10) * _spread(found[0]) * 2 * n**0.5,
     )
 
 
 def formula_draws(
-    measure: Callable[..., tuple[Floats, Floats]],
-    source: Resamplable,
-    sizes: Sequence[int],
-    options: Options,
+    measure: Callable[..., tuple[Floats, Floats]], source: Resamplable, options: Options
 ) -> Draws:
     """The same for a formula that gives values and their standard errors along the last axis."""
-    n = sum(sizes)
+    n = sum(source.sizes)
     check_work(options.n_resamples or RESAMPLES, n)
 
     def on(rows: Integers) -> tuple[Floats, Floats]:
@@ -72,7 +66,7 @@ def formula_draws(
         with np.errstate(divide="ignore", invalid="ignore"):
             return measure(*source.batch(rows))
 
-    return row_draws(on, source.unchanged(), sizes, options, VALUES_PER_BATCH // n)
+    return row_draws(on, source.given, source.sizes, options, VALUES_PER_BATCH // n)
 
 
 def row_draws(
@@ -95,20 +89,16 @@ def row_draws(
     return Draws(estimate, values, Expansion.of(min(sizes)), jackknife, error, errors)
 
 
-def _measure(
-    statistic: Statistic, sizes: Sequence[int], seed: int, studentize: bool, draws: range
-) -> Floats:
-    rows = resampled_rows(sizes, seed, draws)
+def _measure(statistic: Statistic, seed: int, studentize: bool, draws: range) -> Floats:
+    rows = resampled_rows(statistic.source.sizes, seed, draws)
     values = statistic.values(rows, "resample", draws.start)
-    if not studentize:
-        return values[None]
-    return np.stack([values, _jackknife_errors(statistic, sizes, rows)])
+    return np.stack([values, _jackknife_errors(statistic, rows)]) if studentize else values[None]
 
 
-def _jackknife_errors(statistic: Statistic, sizes: Sequence[int], rows: Integers) -> Floats:
+def _jackknife_errors(statistic: Statistic, rows: Integers) -> Floats:
     n = rows.shape[1]
     variances = np.zeros(len(rows))
-    for group in _groups(sizes):
+    for group in _groups(statistic.source.sizes):
         reduced = rows[:, rows_without(n, group)].reshape(-1, n - 1)
         values = statistic.values(reduced, "a resample with one row left out", None)
         with np.errstate(invalid="ignore"):
@@ -117,13 +107,13 @@ def _jackknife_errors(statistic: Statistic, sizes: Sequence[int], rows: Integers
     return np.sqrt(variances)
 
 
-def _jackknife(statistic: Statistic, sizes: Sequence[int]) -> list[Floats]:
+def _jackknife(statistic: Statistic) -> list[Floats]:
     """Leave-one-out values; none if the function needs every row, or they cost too much."""
-    n = sum(sizes)
+    sizes = statistic.source.sizes
     measure = partial(statistic.values, noun="the data with one row left out", first=None)
     try:
-        check_work(n, 4 * n)
-        return _left_out(measure, sizes, statistic.per_piece(n))
+        check_work(sum(sizes), 4 * sum(sizes))
+        return _left_out(measure, sizes, statistic.per_piece)
     except HandfulError:
         return []
 
@@ -143,12 +133,10 @@ def _groups(sizes: Sequence[int]) -> list[range]:
     return [range(end - size, end) for size, end in zip(sizes, ends, strict=True) if size > 1]
 
 
-def _refuse_unexplained(
-    statistic: Statistic, values: Floats, sizes: Sequence[int], seed: int
-) -> None:
+def _refuse_unexplained(statistic: Statistic, values: Floats, seed: int) -> None:
     """NaN is to be expected of a resample that has lost its variety. Any other is a fault."""
     for draw in np.flatnonzero(~np.isfinite(values))[:_MAX_EXAMINED].tolist():
-        line = resampled_rows(sizes, seed, range(draw, draw + 1))[0]
+        line = resampled_rows(statistic.source.sizes, seed, range(draw, draw + 1))[0]
         if not statistic.source.collapsed(line):
             raise statistic.refuse(values[draw], "resample", draw, line)
 

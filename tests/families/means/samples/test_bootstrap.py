@@ -10,9 +10,10 @@ from scipy import stats
 
 import handful as hf
 from handful.core.options import Options
+from handful.resampling.bootstrap.findings import TITLES
 from handful.resampling.bootstrap.means import mean_draws
 from handful.resampling.bootstrap.quantiles import quantile_draws
-from handful.resampling.bootstrap.rules import KINDS, Draws, Expansion, infer
+from handful.resampling.bootstrap.rules import Draws, Expansion, infer
 
 X = np.array([3.1, 9.0, 4.4, 12.0, 6.5, 5.2, 30.0, 7.7, 8.1, 2.2, 1.0, 14.3])
 Y = np.array([2.0, 6.1, 4.0, 7.5, 6.6, 3.3, 19.0, 8.2, 5.0, 1.1, 1.4, 9.9])
@@ -51,7 +52,7 @@ def test_bca_for_two_groups_matches_scipy_on_the_same_draws():
 
 
 @given(
-    st.sampled_from(list(KINDS)),
+    st.sampled_from(list(TITLES)),
     st.sampled_from(ALTERNATIVES),
     st.sampled_from([0.8, 0.95, 0.99]),
     st.booleans(),
@@ -62,7 +63,7 @@ def test_p_crosses_the_level_exactly_at_each_limit(method, alternative, level, s
     draws = mean_draws([sample], [1], 999, seed, studentize=seed % 2 or method == "bootstrap-t")
     draws = Draws(**{**vars(draws), "symmetric": symmetric})
     found = infer(draws, method, None, alternative, level)
-    for limit, outward in ((found.low, -1e-7), (found.high, 1e-7)):
+    for limit, outward in ((found.interval.low, -1e-7), (found.interval.high, 1e-7)):
         if math.isfinite(limit):
             at, past = (
                 infer(draws, method, limit + step, alternative, level) for step in (0, outward)
@@ -149,7 +150,7 @@ def test_expansion_gives_the_t_interval_when_draws_are_normal():
     scores = stats.norm.ppf(np.arange(1, 100_000) / 100_000)
     draws = Draws(0.0, scores * math.sqrt(7 / 8), Expansion.of(8))
     found = infer(draws, "bootstrap", None, "two-sided", 0.95)
-    assert found.high == pytest.approx(stats.t.ppf(0.975, 7), rel=1e-3)
+    assert found.interval.high == pytest.approx(stats.t.ppf(0.975, 7), rel=1e-3)
 
 
 def test_pairs_are_resampled_together():
@@ -178,7 +179,7 @@ def test_blocks_without_replicates_are_resampled_whole():
     assert result.interval == pytest.approx(paired.interval, abs=0.3)
 
 
-@pytest.mark.parametrize("method", KINDS)
+@pytest.mark.parametrize("method", TITLES)
 @pytest.mark.parametrize("measure", ["mean", "median", "spread", np.mean])
 @pytest.mark.parametrize("paired", [False, True])
 def test_row_order_units_and_offset_change_nothing(method, measure, paired):
@@ -198,7 +199,7 @@ def test_row_order_units_and_offset_change_nothing(method, measure, paired):
 
 @given(
     st.lists(st.integers(1, 4), min_size=3, max_size=7),
-    st.sampled_from(list(KINDS)),
+    st.sampled_from(list(TITLES)),
     st.sampled_from(["mean", "median", "spread", "geometric-mean", np.std]),
     st.sampled_from(ALTERNATIVES),
 )

@@ -81,8 +81,7 @@ class FunctionProblem(Problem):
 
     def _measured(self, permutations: Permutations, numbers: range) -> Floats:
         work = partial(_measure, self.statistic, permutations)
-        size = self.statistic.per_piece(self.scheme.n)
-        return over_pieces(work, numbers, size, self.options.executor)
+        return over_pieces(work, numbers, self.statistic.per_piece, self.options.executor)
 
     def _null(self, values: Floats, observed: float, exact: bool) -> NullDistribution:
         centre, finite = finite_mean(values), values[np.isfinite(values)]

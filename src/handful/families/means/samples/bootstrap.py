@@ -140,7 +140,7 @@ def _mean_in_blocks(method: str, design: Blocks, options: Options) -> Finding:
         subject = Subject("Difference", int(sizes.sum(axis=0).min()), grouped=True)
     elif len(cells) > 1:
         source = WholePairs.of(np.array([x.mean() - y.mean() for x, y in cells]), weights)
-        draws = formula_draws(_weighted_mean, source, [len(cells)], options)
+        draws = formula_draws(_weighted_mean, source, options)
         subject = Subject("Difference", len(cells), "block")
     else:
         raise HandfulError("The bootstrap needs two or more blocks that hold both groups.")
@@ -175,8 +175,8 @@ def _median(method: str, design: Groups, options: Options) -> Finding:
     if method == "bootstrap-t":
         if options.exact:
             raise HandfulError('The method "bootstrap-t" is always simulated: leave out `exact`.')
-        source, measure = Samples.of(samples), partial(_studentized_quantile, quantile)
-        draws = formula_draws(measure, source, source.sizes, options)
+        measure = partial(_studentized_quantile, quantile)
+        draws = formula_draws(measure, Samples.of(samples), options)
     else:
         draws = quantile_draws(samples, quantile, options)
     if method == "bootstrap":
@@ -201,12 +201,11 @@ def _spread(method: str, design: Groups, options: Options) -> Finding:
     subject = subject_of(design, "SD" if one else "Ratio of SDs", "bonett")
     if one:
         subject = subject._replace(reliable_from=_ONE_SPREAD_RELIABLE_FROM)
-    source, sizes = resampled_samples(design)
+    source = resampled_samples(design)
     if method in _STUDENTIZED:
-        measure = partial(spreads.log_spread, paired=paired)
-        draws = formula_draws(measure, source, sizes, options)
+        draws = formula_draws(partial(spreads.log_spread, paired=paired), source, options)
     else:
-        ordered = [part[0] for part in source.batch(np.arange(sum(sizes))[None])]
+        ordered = [part[0] for part in source.batch(np.arange(sum(source.sizes))[None])]
         draws = spread_draws(ordered, paired, options.n_resamples or RESAMPLES, options.seed)
     draws = replace(draws, magnitude=source.conditioning(), symmetric=True)
     return bootstrap_finding(draws, method, options, subject, onto=math.log, back=np.exp)

@@ -1,7 +1,6 @@
 """Methods for a statistic that the user supplies, of samples or of whole rows."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,10 +12,7 @@ from handful.core.result import Distribution, Finding
 from handful.data.designs import Groups, Pairs
 from handful.data.rows import Rows
 from handful.families.means.options import MeansOptions, function_of
-from handful.families.means.permutation.functions import (
-    FunctionProblem,
-    ignores_order,
-)
+from handful.families.means.permutation.functions import FunctionProblem, ignores_order
 from handful.families.means.samples.bootstrap import bootstrap_methods, subject_of
 from handful.families.means.samples.samples import in_order, resampled_samples
 from handful.resampling.bootstrap.findings import Subject, bootstrap_finding
@@ -56,9 +52,8 @@ def _label(function: Function) -> str:
 def _bootstrap_samples(method: str, design: Groups, options: Options) -> Finding:
     function, label = _of_samples(design, options)
     subject = subject_of(design, label, None)
-    source, sizes = resampled_samples(design)
-    statistic = Statistic.of(function, source)
-    return _bootstrap(method, statistic, sizes, Expansion.of(min(sizes)), subject, options)
+    statistic = Statistic(function, resampled_samples(design))
+    return _bootstrap(method, statistic, Expansion.of(subject.size), subject, options)
 
 
 def _no_effect(design: Groups, options: Options) -> float | None:
@@ -67,7 +62,7 @@ def _no_effect(design: Groups, options: Options) -> float | None:
     if len(design.samples) > 2 and takes_samples(function, len(design.samples)):
         return None  # a measure of how far several groups differ has no natural null
     try:
-        same = Statistic.of(function, WholePairs.of(design.x, design.x)).observed()
+        same = Statistic(function, WholePairs.of(design.x, design.x)).observed()
     except HandfulError:
         return None
     if math.isclose(same, 1) and not isinstance(design, Pairs):  # of pairs, it may be a correlation
@@ -81,36 +76,29 @@ def _bootstrap_rows(method: str, design: Rows, options: Options) -> Finding:
     if max(sizes) < 2:
         within = "" if design.block is None else f' in some block of "{design.block.name}"'
         raise HandfulError(f"The bootstrap needs two or more {noun}s{within}, and there is one.")
-    function = function_of(options)
-    # One small block may hold most of the error, unless there are many to share it.
-    smallest = min(size for size in sizes if size > 1)
+    function, smallest = function_of(options), min(size for size in sizes if size > 1)
     subject = Subject(_label(function), smallest, noun, grouped=len(sizes) > 1)
+    # One small block may hold most of the error, unless there are many to share it.
     expansion = Expansion.of(smallest)._replace(df=(smallest - 1) * max(1, len(sizes) // 2))
-    return _bootstrap(method, Statistic.of(function, source), sizes, expansion, subject, options)
+    return _bootstrap(method, Statistic(function, source), expansion, subject, options)
 
 
 def _bootstrap(
-    method: str,
-    statistic: Statistic,
-    sizes: Sequence[int],
-    expansion: Expansion,
-    subject: Subject,
-    options: Options,
+    method: str, statistic: Statistic, expansion: Expansion, subject: Subject, options: Options
 ) -> Finding:
     executor = MeansOptions.of(options).executor
-    draws = statistic_draws(statistic, sizes, expansion, options, method == "bootstrap-t", executor)
+    draws = statistic_draws(statistic, expansion, options, method == "bootstrap-t", executor)
     return replace(bootstrap_finding(draws, method, options, subject), quantity=subject.label)
 
 
 def _permute_samples(design: Groups, options: Options) -> Finding:
     function, label = _of_samples(design, options)
     if isinstance(design, Pairs):
-        statistic = Statistic.of(function, ExchangedPairs(WholePairs.of(design.x, design.y)))
+        statistic = Statistic(function, ExchangedPairs.of(design.x, design.y))
         return _permute(statistic, PermutationScheme.of_pairs(design.n), label, options)
     source = Samples.of(in_order(design))
-    return _permute(
-        Statistic.of(function, source), PermutationScheme.of_groups(*source.sizes), label, options
-    )
+    scheme = PermutationScheme.of_groups(*source.sizes)
+    return _permute(Statistic(function, source), scheme, label, options)
 
 
 def _permute_rows(design: Rows, options: Options) -> Finding:
@@ -119,12 +107,12 @@ def _permute_rows(design: Rows, options: Options) -> Finding:
     if source.scheme.size == 1:
         within = "" if design.block is None else f' within any block of "{design.block.name}"'
         raise HandfulError(f"What is permuted does not vary{within}, so permuting changes nothing.")
-    statistic = Statistic.of(function, source)
+    statistic = Statistic(function, source)
     statistic.observed()
     # Permuting an outcome among a few groups has far fewer distinct results than n!.
     other = PermutedRows.of(design, by_fixed_columns=True)
     if 1 < other.scheme.size < source.scheme.size:
-        shorter = Statistic.of(function, other)
+        shorter = Statistic(function, other)
         if ignores_order(shorter, other.scheme):
             source, statistic = other, shorter
     return _permute(statistic, source.scheme, _label(function), options)
@@ -140,7 +128,6 @@ def _permute(
         details["one-sided"] = f"is it {options.alternative} than permuting would make it?"
     if options.confidence_level is not None:
         details["interval"] = 'none; the method "bootstrap" gives one'
-    finding = replace(finding, details=details)
     null = finding.draws
     assert isinstance(null, Distribution) and finding.pvalue is not None
     if finding.pvalue == 1 and np.allclose(null.values, null.observed, rtol=1e-12, atol=0):
@@ -148,8 +135,9 @@ def _permute(
             "No permutation changed the statistic, so there is nothing to test. Check that the "
             "function compares what is permuted with what is not."
         )
-        return replace(finding, notes=(note,))
-    return replace(finding, notes=finding.notes + _short_tail_note(null, finding.pvalue, options))
+        return replace(finding, details=details, notes=(note,))
+    notes = finding.notes + _short_tail_note(null, finding.pvalue, options)
+    return replace(finding, details=details, notes=notes)
 
 
 def _short_tail_note(null: Distribution, pvalue: float, options: Options) -> tuple[str, ...]:

@@ -63,12 +63,10 @@ def compared(design: Groups) -> tuple[Floats, ...]:
     return (single_values(design),) if isinstance(design, Pairs) else in_order(design)
 
 
-def resampled_samples(design: Groups) -> tuple[Resamplable, tuple[int, ...]]:
-    """What a bootstrap draws from, and the size of each group that it resamples."""
+def resampled_samples(design: Groups) -> Resamplable:
     if isinstance(design, Pairs):
-        return WholePairs.of(design.x, design.y), (design.n,)
-    source = Samples.of(in_order(design))
-    return source, source.sizes
+        return WholePairs.of(design.x, design.y)
+    return Samples.of(in_order(design))
 
 
 def magnitude(design: Groups) -> float:
