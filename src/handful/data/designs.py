@@ -131,6 +131,8 @@ class Groups(Measurements):
     cases: tuple[Sequence[object], ...]
     """For each sample, the row number or unit behind each value."""
 
+    noun = "value"
+
     @property
     def sizes(self) -> list[int]:
         return [sample.shape[-1] for sample in self.samples]
@@ -143,6 +145,16 @@ class Groups(Measurements):
     @property
     def y(self) -> Floats:
         return self.samples[self.contrasts[0][1]]
+
+    @property
+    def in_order(self) -> tuple[Floats, ...]:
+        """The samples; of two, the baseline comes second."""
+        return (self.x, self.y) if len(self.samples) == 2 else self.samples
+
+    @property
+    def compared(self) -> tuple[Floats, ...]:
+        """The same, except that pairs become one sample of differences."""
+        return self.in_order
 
     def with_samples(self, samples: Sequence[Floats]) -> Self:
         """The same design with other values, such as logs or simulated ones."""
@@ -194,6 +206,12 @@ class Groups(Measurements):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Pairs(Groups):
     """Two samples whose values line up, case by case."""
+
+    noun = "pair"
+
+    @property
+    def compared(self) -> tuple[Floats, ...]:
+        return (self.x - self.y,)
 
     @property
     def kind(self) -> str:

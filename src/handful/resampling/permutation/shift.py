@@ -44,7 +44,7 @@ class ShiftProblem(Problem):
     def __init__(self, design: Groups, options: Options) -> None:
         self.design, self.options = design, options
         self.signed = isinstance(design, Pairs) or len(design.samples) == 1
-        self.noun = "pair" if isinstance(design, Pairs) else "value"
+        self.noun = design.noun
         if self.signed:
             self.grid = _differences(design) if isinstance(design, Pairs) else _on_grid(design.x)
             self.sums = SignedSum(np.sort(self.grid.scaled), self.grid.slack)

@@ -17,7 +17,6 @@ from handful.data.exclusions import counted
 from handful.exact.groups.block_ranks import rank_scores
 from handful.exact.groups.layout import Layout
 from handful.exact.two_groups.rank_shift import QUARTERS, Crossings
-from handful.families.means.samples.samples import single_values
 from handful.numerics.cost import Cost
 from handful.numerics.inference import t_pvalue
 from handful.numerics.ranks import dense_ranks, doubled_midranks, doubled_ranks, rounding_noise
@@ -144,7 +143,7 @@ class RankProblem(ShiftProblem):
             values = self.values - null * self.sums.shifted
             noise = rounding_noise(np.abs(values) + abs(null))
             return self._ranked(doubled_midranks(values, noise) if null else doubled_ranks(values))
-        values = single_values(design) - null
+        values = design.compared[0] - null
         operands = np.abs(design.x) + (np.abs(design.y) if isinstance(design, Pairs) else 0)
         noise = rounding_noise(operands + abs(null))
         signs = np.sign(values).astype(np.int64) * (np.abs(values) > noise)

@@ -19,7 +19,6 @@ from handful.families.means.formulas import spreads
 from handful.families.means.logs import on_logs
 from handful.families.means.samples.samples import (
     check_sizes,
-    compared,
     magnitude,
     quantile_name,
     quantile_of,
@@ -105,13 +104,13 @@ def _classical(measure: str, design: str) -> Counterpart | None:
 
 def subject_of(design: Groups, label: str, better: str | None) -> Subject:
     check_sizes(design, 2, "The bootstrap")
-    size = min(map(len, design.samples))
-    noun = "pair" if isinstance(design, Pairs) else "value"
-    return Subject(label, size, noun, better, grouped=design.kind == "two groups")
+    return Subject(
+        label, min(design.sizes), design.noun, better, grouped=design.kind == "two groups"
+    )
 
 
 def _mean(method: str, design: Groups, options: Options) -> Finding:
-    samples = compared(design)
+    samples = design.compared
     subject = subject_of(design, *_MEAN_WORDS[design.kind])
     draws = _mean_draws(method, samples, (1, -1)[: len(samples)], options)
     draws = replace(draws, magnitude=magnitude(design), symmetric=len(samples) == 2)
@@ -163,7 +162,7 @@ def _weighted_mean(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _median(method: str, design: Groups, options: Options) -> Finding:
-    samples, quantile = compared(design), quantile_of(options)
+    samples, quantile = design.compared, quantile_of(options)
     one = len(samples) == 1
     label = quantile_name(quantile) if one else "Difference in medians"
     needed = size_for_limits(quantile, options.alternative, 1 - options.alpha)

@@ -14,7 +14,7 @@ from handful.data.rows import Rows
 from handful.families.means.options import MeansOptions, function_of
 from handful.families.means.permutation.functions import FunctionProblem, ignores_order
 from handful.families.means.samples.bootstrap import bootstrap_methods, subject_of
-from handful.families.means.samples.samples import in_order, resampled_samples
+from handful.families.means.samples.samples import resampled_samples
 from handful.resampling.bootstrap.findings import Subject, bootstrap_finding
 from handful.resampling.bootstrap.rules import Expansion
 from handful.resampling.bootstrap.statistic import statistic_draws
@@ -96,7 +96,7 @@ def _permute_samples(design: Groups, options: Options) -> Finding:
     if isinstance(design, Pairs):
         statistic = Statistic(function, ExchangedPairs.of(design.x, design.y))
         return _permute(statistic, PermutationScheme.of_pairs(design.n), label, options)
-    source = Samples.of(in_order(design))
+    source = Samples.of(design.in_order)
     scheme = PermutationScheme.of_groups(*source.sizes)
     return _permute(Statistic(function, source), scheme, label, options)
 

@@ -15,7 +15,7 @@ from handful.data.exclusions import counted
 from handful.families.means.assumptions import NORMALITY
 from handful.families.means.permutation.medians import MedianProblem
 from handful.families.means.samples import bootstrap
-from handful.families.means.samples.samples import check_sizes, compared, quantile_name, quantile_of
+from handful.families.means.samples.samples import check_sizes, quantile_name, quantile_of
 from handful.numerics.tails import DOUBLED
 from handful.resampling import quantiles
 from handful.resampling.permutation.shift import mirrored_test
@@ -27,7 +27,7 @@ _SEVERAL_MEDIANS_FROM = 7  # adjusted p-values lie in a tail that fewer values c
 def _sign_batch(design: Groups, options: Options) -> Inference:
     paired = isinstance(design, Pairs)
     return quantiles.sign_quantile(
-        compared(design)[0],
+        design.compared[0],
         quantile_of(options),
         options,
         magnitude=np.maximum(abs(design.x), abs(design.y)) if paired else 0.0,
@@ -55,7 +55,7 @@ def _with_coverage(finding: Finding, design: Groups, options: Options, level: fl
     needed = quantiles.size_for_limits(quantile, alternative, level)
     if n >= needed:
         return replace(finding, details=details)
-    values, noun = compared(design)[0], _noun(design)
+    values, noun = design.compared[0], design.noun
     note = (
         f"A {100 * level:g}% interval needs {needed:,} {noun}s to be bounded, and there are {n:,}."
     )
@@ -81,7 +81,7 @@ def _with_ties(finding: Finding, design: Groups, options: Options) -> Finding:
     smallest = float(quantiles.sign_pvalue(*extremes, used, quantile, options.alternative).min())
     details = {"tied_pairs_left_out_of_test" if paired else "ties_counted_for_null": tied or None}
     needed = quantiles.size_for_limits(quantile, options.alternative, 1 - options.alpha)
-    subject = counted(used, f"untied {_noun(design)}" if used < n else _noun(design))
+    subject = counted(used, f"untied {design.noun}" if used < n else design.noun)
     treatment = "were left out of the test" if paired else "counted in its favour"
     return replace(
         finding,
@@ -91,10 +91,6 @@ def _with_ties(finding: Finding, design: Groups, options: Options) -> Finding:
         details={**finding.details, **details},
         notes=floor_note(smallest, options, subject, str(needed)) + finding.notes,
     )
-
-
-def _noun(design: Groups) -> str:
-    return "pair" if isinstance(design, Pairs) else "value"
 
 
 def _price_bonett_batch(design: Groups, options: Options) -> Inference:

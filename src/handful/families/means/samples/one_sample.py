@@ -90,7 +90,7 @@ SIGNED_RANKS = (SIGNED_RANK, large_sample(SIGNED_RANK, "large-sample signed-rank
 
 
 def on_differences(method: Method, quantity: str, title: str | None = None) -> Method:
-    """A one-sample method as a method for pairs. It must read them with `single_values`."""
+    """A one-sample method as a method for pairs. It must read them from `compared`."""
     return replace(
         method,
         designs=("pairs",),

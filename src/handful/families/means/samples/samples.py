@@ -4,16 +4,10 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.options import Options
-from handful.core.types import Floats
 from handful.data.designs import Groups, Pairs, Summaries
 from handful.families.means.options import MeansOptions
 from handful.numerics.means import Moments, moments
 from handful.resampling.statistic_sources import Resamplable, Samples, WholePairs
-
-
-def single_values(design: Groups) -> Floats:
-    """The values of one sample, or the differences within pairs."""
-    return design.x - design.y if isinstance(design, Pairs) else design.x
 
 
 def single_moments(design: Groups | Summaries) -> Moments:
@@ -53,20 +47,10 @@ def check_sizes(design: Groups | Summaries, least: int, purpose: str) -> None:
             )
 
 
-def in_order(design: Groups) -> tuple[Floats, ...]:
-    """The samples; of two, the baseline comes second."""
-    return (design.x, design.y) if len(design.samples) == 2 else design.samples
-
-
-def compared(design: Groups) -> tuple[Floats, ...]:
-    """The same, except that pairs become one sample of differences."""
-    return (single_values(design),) if isinstance(design, Pairs) else in_order(design)
-
-
 def resampled_samples(design: Groups) -> Resamplable:
     if isinstance(design, Pairs):
         return WholePairs.of(design.x, design.y)
-    return Samples.of(in_order(design))
+    return Samples.of(design.in_order)
 
 
 def magnitude(design: Groups) -> float:

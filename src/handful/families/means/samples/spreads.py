@@ -18,7 +18,6 @@ from handful.families.means.permutation.spreads import SpreadProblem
 from handful.families.means.samples import bootstrap
 from handful.families.means.samples.samples import (
     check_sizes,
-    in_order,
     moments_of,
     require_ratio_null,
     require_spread,
@@ -33,7 +32,7 @@ _BONETT_FROM = 5  # the least size for which Bonett defined and checked his meth
 
 
 def _on_samples(formula: Callable[..., Inference], design: Groups, options: Options) -> Inference:
-    return formula(*in_order(design), options)
+    return formula(*design.in_order, options)
 
 
 def _normal_theory(design: Groups | Summaries, options: Options) -> Inference:

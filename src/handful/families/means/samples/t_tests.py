@@ -17,7 +17,6 @@ from handful.families.means.samples.samples import (
     check_sizes,
     moments_of,
     single_moments,
-    single_values,
     two_moments,
 )
 from handful.families.means.sizes import lopsided_pairs
@@ -34,7 +33,7 @@ def student_batch(design: Design, options: Options) -> Inference:
 
 
 def adjusted_batch(design: Groups, options: Options) -> Inference:
-    return means.adjusted_t(single_values(design), options)
+    return means.adjusted_t(design.compared[0], options)
 
 
 def difference_batch(formula: Difference, design: Design, options: Options) -> Inference:
