@@ -19,7 +19,7 @@ from handful.families.means.groups.several_groups import (
     permutation_method,
     with_ratios,
 )
-from handful.families.means.permutation.ranks import rank_test
+from handful.resampling.permutation.ranks import rank_test
 from handful.resampling.permutation.shift import mean_test
 
 _TWO, _SEVERAL = "two groups in blocks", "several groups in blocks"

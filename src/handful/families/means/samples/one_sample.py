@@ -7,8 +7,8 @@ from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.families.means.assumptions import NORMALITY
 from handful.families.means.formulas.effect_sizes import PSEUDOMEDIAN, PSEUDOMEDIAN_DIFFERENCE
 from handful.families.means.logs import on_logs
-from handful.families.means.permutation.ranks import large_sample_rank_test, rank_test
 from handful.families.means.samples import t_tests
+from handful.resampling.permutation.ranks import large_sample_rank_test, rank_test
 from handful.resampling.permutation.shift import mean_test
 
 _mean = partial(Method, measure="mean", designs=("one sample",), quantity="Mean")

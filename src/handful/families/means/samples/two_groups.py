@@ -8,11 +8,11 @@ from handful.families.means import sizes
 from handful.families.means.assumptions import EQUAL_VARIANCES, NORMALITY
 from handful.families.means.formulas.effect_sizes import MEDIAN_SHIFT
 from handful.families.means.logs import on_logs
-from handful.families.means.permutation.ranks import rank_test
 from handful.families.means.permutation.studentized import studentized
 from handful.families.means.samples import t_tests
 from handful.families.means.samples.one_sample import Z, large_sample
 from handful.numerics import means
+from handful.resampling.permutation.ranks import rank_test
 from handful.resampling.permutation.shift import mean_test
 
 _mean = partial(Method, measure="mean", designs=("two groups",), quantity="Difference in means")
