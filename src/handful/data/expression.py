@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -201,7 +201,8 @@ def _resolved(node: Node, table: Table, free: bool) -> Node:
             table.column(text)  # a misspelt name such as "Wieght (mg)"
         if name == "offset":
             raise HandfulError("In place of offset(log(time)), name the times as `exposure`.")
-        raise HandfulError(f'A formula cannot call "{name}". It can use {_function_names()}.')
+        known = [each for each in (*FUNCTIONS, *series.NAMES) if each not in ("i", "arctan")]
+        raise HandfulError(f'A formula cannot call "{name}". It can use {", ".join(known)}.')
     return node._replace(arguments=tuple(_resolved(part, table, free) for part in arguments))
 
 
@@ -238,18 +239,26 @@ def variable(text: str, table: Table) -> Variable:
     node = arithmetic(node, table)
     if isinstance(node, str):
         return Variable(name or node, table.numbers(node), sources=(node,))
-    sources = columns_in(node)
-    if not sources:
+    found = computed(node, text.strip(), table)
+    return replace(found, name=name) if name else found
+
+
+def computed(node: Node, text: str, table: Table) -> Variable:
+    """The values of checked arithmetic, which was written as `text`."""
+    if not (sources := tuple(columns_in(node))):
         raise HandfulError(f'"{text}" names no column.')
     values = evaluate(node, table)
-    in_days = is_operation(node, "gaps") and len(node.arguments) == 1
-    name = name or text.strip() + (
-        " in days" if in_days and table.kind(sources[0]) == "time" else ""
-    )
-    if not any(is_operation(part, *series.NAMES) for part in walk(node)):
-        return Variable(name, values, sources=tuple(sources))
+    if not is_series(node):
+        return Variable(text, values, sources=sources)
+    if is_operation(node, "gaps") and len(node.arguments) == 1 and table.kind(sources[0]) == "time":
+        text += " in days"
     blank = [table.column(source).labels.absent for source in sources]
-    return Variable(name, values, np.isnan(values) & ~np.any(blank, axis=0), tuple(sources))
+    return Variable(text, values, np.isnan(values) & ~np.any(blank, axis=0), sources)
+
+
+def is_series(node: Node) -> bool:
+    """Whether a row's value depends on other rows, as a return does."""
+    return any(is_operation(part, *series.NAMES) for part in walk(node))
 
 
 def with_limits(text: str, table: Table) -> tuple[Variable, Integers] | tuple[None, None]:
@@ -314,7 +323,3 @@ def _gaps(node: Operation, table: Table) -> Floats:
     if unit:
         raise HandfulError(f"{node.text}: a unit applies only to a column of dates or times.")
     return series.gaps(evaluate(times, table))
-
-
-def _function_names() -> str:
-    return ", ".join([*(name for name in FUNCTIONS if name not in ("i", "arctan")), *series.NAMES])

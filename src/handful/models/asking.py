@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
@@ -13,8 +12,7 @@ from handful.core.errors import HandfulError
 from handful.core.types import Bare, ColumnName, Level
 from handful.data import typed
 from handful.data.choosing.by_level import ByLevel
-from handful.data.labels import level_position
-from handful.data.modelling.predictors import Factor
+from handful.data.labels import find_level
 from handful.data.table import Table, read_table
 from handful.models.effects import variable_named
 from handful.models.model import Model
@@ -115,15 +113,14 @@ def _within(words: Sequence[Any], options: dict[str, Any]) -> list[str] | None:
 def _control(model: Model, compared: Sequence[str], given: Any) -> str | None:
     """The baseline of the compared factor, if `control` chose it."""
     name = variable_named(model.frame, compared[0])
-    factor = model.frame.terms.predictors.get(name)
-    if given is None or len(compared) > 1 or not isinstance(factor, Factor):
+    factor = model.frame.terms.factors.get(name)
+    if given is None or len(compared) > 1 or factor is None:
         return None
     if isinstance(given, Mapping):
         return factor.levels[0] if name in given else None
     for word in given if isinstance(given, list | tuple) else [given]:
-        with suppress(HandfulError):
-            level = str(word).removeprefix(f"{name}=")
-            return factor.levels[level_position(factor.levels, level, "control")]
+        if (at := find_level(factor.levels, str(word).removeprefix(f"{name}="))) is not None:
+            return factor.levels[at]
     return None
 
 

@@ -12,7 +12,6 @@ from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.verb import Verb
 from handful.data.modelling.frame import ModelFrame
-from handful.data.modelling.predictors import Factor
 from handful.models.design import Coefficient, Estimand
 from handful.models.inference import ModelInference, antilog, with_effect_size
 from handful.models.kinds import ModelKind, answering, as_result, choose
@@ -88,9 +87,8 @@ def _model(queries: ModelQueries) -> Model:
         overall=overall,
         baselines={
             name: factor.levels[0]
-            for name, factor in frame.terms.predictors.items()
-            if isinstance(factor, Factor) and not factor.ordered and frame.terms.intercept
-            if design.fit.terms
+            for name, factor in frame.terms.factors.items()
+            if not factor.ordered and frame.terms.intercept and design.fit.terms
         },
         assumes=tested.assumes,
         sources=tested.sources,

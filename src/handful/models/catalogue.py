@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -11,7 +11,6 @@ from handful.core.options import check_choice, check_number, either
 from handful.core.question import Question
 from handful.core.types import ColumnName
 from handful.core.verb import spelled
-from handful.data.choosing.ordering import is_ordinal
 from handful.data.modelling.frame import ModelFrame, model_frame
 from handful.data.table import Data, as_table
 from handful.models.design import Estimand
@@ -42,25 +41,21 @@ class Catalogue:
         extra = {
             o: _column(o, given[o], self.options[o]) for o in given if self.options[o] in _COLUMNS
         }
-        table = as_table(data)
-
-        def frame_for(classes: bool | None, **how: Any) -> ModelFrame:
-            return model_frame(formula, table, classes=classes, extra=extra, **how, **reading)
-
+        frame_of = partial(model_frame, formula, as_table(data), extra=extra, **reading)
         if name is None:
-            frame = frame_for(None)
-            kind = self._default(frame, given)
+            kind = self._default(frame := frame_of(), given)
             self._check_options(kind, given)
             if kind.classes not in (None, bool(frame.response.levels)):
-                frame = frame_for(kind.classes)
+                frame = frame_of(classes=kind.classes)
         else:
             self._check_options(kind := self._named(name, given), given)
-            if kind.ranked:
-                reading["is_ranked"] = is_ordinal
             if reading.get("control") is not None and not kind.design_matrix:
                 raise HandfulError(f"`control` does not apply to {kind.design}. Leave it out.")
-            frame = frame_for(
-                kind.classes, incomplete=not kind.design_matrix, censored=kind.censored
+            frame = frame_of(
+                classes=kind.classes,
+                ranked=kind.ranked,
+                incomplete=not kind.design_matrix,
+                censored=kind.censored,
             )
         if frame.random and not kind.random_effects:
             raise HandfulError(

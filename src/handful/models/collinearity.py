@@ -6,7 +6,6 @@ from handful.data.expression import columns_in
 from handful.data.labels import grouped, listing
 from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.matrix import Term
-from handful.data.modelling.predictors import Numeric
 from handful.models.basis import Basis
 
 _FAR = 1_000
@@ -44,9 +43,8 @@ def collinearity_notes(frame: ModelFrame, basis: Basis) -> list[str]:
 
 def _mend(frame: ModelFrame, term: Term) -> str:
     """The powers of a number that lies far from zero differ only in digits that are lost."""
-    predictor = frame.terms.predictors[term.predictors[0]]
-    node = predictor.component.node if isinstance(predictor, Numeric) else term.name
-    if not isinstance(node, str) and len(sources := list(columns_in(node))) == 1:
+    node = frame.terms.predictors[term.name].node
+    if not isinstance(node, str) and len(sources := columns_in(node)) == 1:
         values = frame.table.numbers(sources[0])[frame.keep]
         if abs(values[0]) > _FAR * np.ptp(values) > 0:
             return f'"{sources[0]}" lies far from zero: for a curve, write poly({sources[0]}, 2)'

@@ -15,12 +15,10 @@ from handful.core.options import Options, check_number
 from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.types import Floats
-from handful.data import series
-from handful.data.expression import columns_in, evaluate, parse
+from handful.data.expression import columns_in, evaluate, is_series, parse
 from handful.data.formula import Operation
 from handful.data.labels import level_position, listing
 from handful.data.modelling.frame import ModelFrame
-from handful.data.modelling.predictors import Factor, Numeric
 from handful.data.table import as_table
 from handful.models.design import Coefficient
 from handful.models.fit import Fit
@@ -94,12 +92,9 @@ def _changes(
     frame: ModelFrame, variable: str, between: Sequence[Any] | None, at: Settings
 ) -> list[Change]:
     name = variable_named(frame, variable)
-    if at is not None and not isinstance(at, Mapping):
-        raise HandfulError('`at` gives values by column, as in {"dose": 2}.')
-    fixed = {variable_named(frame, other): value for other, value in (at or {}).items()}
-    fixed = {other: setting_of(frame, other, value, "at") for other, value in fixed.items()}
-    factor, share = frame.terms.predictors.get(name), np.full(frame.n, 1 / frame.n)
-    if name in fixed and (between is not None or isinstance(factor, Factor)):
+    fixed = {n: setting_of(frame, n, value, "at") for n, value in by_variable(frame, at).items()}
+    factor, share = frame.terms.factors.get(name), np.full(frame.n, 1 / frame.n)
+    if name in fixed and (between is not None or factor):
         raise HandfulError(f'`at` cannot hold "{name}" fixed while it changes. Use `between`.')
 
     def change(label: str, direction: str, before: Any, after: Any, weights: Floats) -> Change:
@@ -111,7 +106,7 @@ def _changes(
             raise HandfulError(f"`between` takes two values, from and to; got {between!r:.60}.")
         before, after = (setting_of(frame, name, value, "between") for value in between)
         return [change(name, f"{name} from {between[0]} to {between[1]}", before, after, share)]
-    if isinstance(factor, Factor):
+    if factor:
         first, *others = factor.levels
         if not others:
             raise HandfulError(f'"{name}" does not vary, so the data cannot show its effect.')
@@ -138,8 +133,8 @@ def variable_named(frame: ModelFrame, variable: str) -> str:
     column = frame.table.find(variable)
     if column is not None and column.name in terms.sources:
         return column.name
-    for name, predictor in terms.predictors.items():
-        is_plain = isinstance(predictor, Numeric) and predictor.component.role == "plain"
+    for name, number in terms.numbers.items():
+        is_plain = number.component.role == "plain"
         if is_plain and name.replace(" ", "") == str(variable).replace(" ", ""):
             return name
     raise HandfulError(
@@ -148,17 +143,22 @@ def variable_named(frame: ModelFrame, variable: str) -> str:
     )
 
 
+def by_variable(frame: ModelFrame, at: Settings) -> dict[str, Any]:
+    if at is not None and not isinstance(at, Mapping):
+        raise HandfulError('`at` gives values by column, as in {"dose": 2}.')
+    return {variable_named(frame, name): value for name, value in (at or {}).items()}
+
+
 def setting_of(frame: ModelFrame, name: str, value: Any, option: str) -> float:
-    factor = frame.terms.predictors.get(name)
-    if isinstance(factor, Factor):
+    if factor := frame.terms.factors.get(name):
         return level_position(factor.levels, value, option)
     return check_number(option, value)
 
 
 def observed_values(frame: ModelFrame, name: str) -> Floats:
-    for predictor in frame.terms.predictors.values():
-        if isinstance(predictor, Numeric) and name in (predictor.name, predictor.component.node):
-            return frame.values[predictor.name]  # type: ignore[no-any-return]
+    for number in frame.terms.numbers.values():
+        if name in (number.name, number.node):
+            return frame.values[number.name]  # type: ignore[no-any-return]
     return frame.table.numbers(name)[frame.keep]
 
 
@@ -166,14 +166,11 @@ def matrix_with(frame: ModelFrame, settings: Mapping[str, Any], n: int) -> Float
     """The design matrix, were these variables to take these values: one, or one for each row."""
     values = dict(frame.values)
     for name, predictor in frame.terms.predictors.items():
-        node = predictor.component.node if isinstance(predictor, Numeric) else name
-        key = node if isinstance(node, str) else name
-        if key in settings:
+        node = predictor.node
+        if (key := node if isinstance(node, str) else name) in settings:
             values[name] = np.full(n, settings[key])
         elif changed := [source for source in columns_in(node) if source in settings]:
-            if any(f"{function}(" in name for function in series.NAMES) or isinstance(
-                frame.terms.predictors.get(changed[0]), Factor
-            ):
+            if is_series(node) or changed[0] in frame.terms.factors:
                 raise HandfulError(f'"{changed[0]}" cannot be varied within "{name}". Name that.')
             columns = {
                 source: np.full(n, settings.get(source, observed_values(frame, source)))

@@ -81,8 +81,8 @@ def _readings(y: Any) -> dict[str, list[float]]:
 
 def _predictors(frame: ModelFrame) -> tuple[str, Factor | None]:
     """The one column of numbers, and any one factor."""
-    factors = [p for p in frame.terms.predictors.values() if isinstance(p, Factor)]
-    names = [name for name in frame.terms.sources if name not in [f.name for f in factors]]
+    factors = list(frame.terms.factors.values())
+    names = [name for name in frame.terms.sources if name not in frame.terms.factors]
     if len(names) != 1 or len(factors) > 1 or frame.table.kind(names[0]) != "number":
         raise HandfulError(
             "`invert` needs one column of numbers to solve for, with at most one of groups. This "

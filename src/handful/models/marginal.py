@@ -1,7 +1,7 @@
 """Estimated marginal means (Searle, Speed & Milliken 1980): predictions averaged over a grid."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,8 +13,13 @@ from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Floats
 from handful.data.modelling.frame import ModelFrame
-from handful.data.modelling.predictors import Factor
-from handful.models.effects import matrix_with, observed_values, setting_of, variable_named
+from handful.models.effects import (
+    by_variable,
+    matrix_with,
+    observed_values,
+    setting_of,
+    variable_named,
+)
 from handful.models.fit import Contrasts, Fit
 from handful.models.inference import ModelInference
 
@@ -39,12 +44,13 @@ class GridAxis(NamedTuple):
 
 @dataclass(frozen=True)
 class ReferenceGrid:
-    """Every combination of the axes, with `by` varying slowest, then `compared`, then the rest."""
+    """Every combination of the axes."""
 
     by: Sequence[GridAxis]
     compared: Sequence[GridAxis]
     others: Sequence[GridAxis]
     rows: Floats
+    """Of the design matrix, averaged over the `others`: (strata, levels, columns)."""
 
     @property
     def levels(self) -> list[str]:
@@ -72,12 +78,10 @@ class ReferenceGrid:
 
 def reference_grid(frame: ModelFrame, variable: Any, by: Any, at: Any) -> ReferenceGrid:
     """Other factors count equally, as do the two values of a switch; numbers are at their means."""
-    if at is not None and not isinstance(at, Mapping):
-        raise HandfulError('`at` gives values by column, as in {"dose": 2}.')
     compared, within = _names(frame, variable), _names(frame, by)
     if not compared or len({*compared, *within}) < len(compared) + len(within):
         raise HandfulError("Name a factor of the model, and as `by` a different one.")
-    chosen = {_names(frame, name)[0]: values for name, values in (at or {}).items()}
+    chosen = {_names(frame, name)[0]: values for name, values in by_variable(frame, at).items()}
     rest = [name for name in frame.terms.sources if name not in (*compared, *within)]
     groups = [
         [_axis(frame, name, chosen.get(name), names is not rest) for name in names]
@@ -91,7 +95,9 @@ def reference_grid(frame: ModelFrame, variable: Any, by: Any, at: Any) -> Refere
         )
     mesh = np.meshgrid(*(np.array(axis.values) for axis in axes), indexing="ij")
     settings = {axis.name: values.ravel() for axis, values in zip(axes, mesh, strict=True)}
-    return ReferenceGrid(groups[0], groups[1], groups[2], matrix_with(frame, settings, size))
+    shape = [math.prod(len(axis.values) for axis in group) for group in groups]
+    rows = matrix_with(frame, settings, size).reshape(*shape, -1).mean(axis=2)
+    return ReferenceGrid(groups[0], groups[1], groups[2], rows)
 
 
 def _names(frame: ModelFrame, given: Any) -> list[str]:
@@ -103,13 +109,12 @@ def _names(frame: ModelFrame, given: Any) -> list[str]:
 
 
 def _axis(frame: ModelFrame, name: str, chosen: Any, is_shown: bool) -> GridAxis:
-    factor = frame.terms.predictors.get(name)
+    factor = frame.terms.factors.get(name)
     if chosen is not None:
-        several = np.ndim(chosen) > 0
-        values = [setting_of(frame, name, v, "at") for v in (chosen if several else [chosen])]
-        if not (values := list(dict.fromkeys(values))):
+        listed = chosen if np.ndim(chosen) else [chosen]
+        if not (values := list(dict.fromkeys(setting_of(frame, name, v, "at") for v in listed))):
             raise HandfulError(f'`at` gives no value for "{name}".')
-    elif isinstance(factor, Factor):
+    elif factor:
         values = list(range(len(factor.levels)))
     else:
         observed = observed_values(frame, name)
@@ -121,7 +126,7 @@ def _axis(frame: ModelFrame, name: str, chosen: Any, is_shown: bool) -> GridAxis
                 f'"{name}" is a number with {len(values):,} values. Give those that you want in '
                 "`at`, or ask for its `effect`."
             )
-    if isinstance(factor, Factor):
+    if factor:
         return GridAxis(name, values, [factor.levels[int(code)] for code in values])
     digits = 6 if len({f"{value:.6g}" for value in values}) == len(values) else 17
     return GridAxis(name, values, [f"{value:.{digits}g}" for value in values])
@@ -137,27 +142,16 @@ class WeightedMeans:
     copy: int
 
     def contrasts(self, fit: Fit) -> Contrasts:
-        rows = self._rows
-        directions, shifts = fit.contrasts(rows.reshape(-1, rows.shape[2]))
-        shape = (-1, *rows.shape[:2])
-        means = Contrasts(
-            directions.reshape(*shape, directions.shape[1])[self.copy].mean(axis=1),
-            shifts.reshape(shape)[self.copy].mean(axis=1),
-        )
-        return means.combined(self.weights)
+        rows = self.grid.rows[self.stratum]
+        own = [self.copy * len(rows) + level for level in range(len(rows))]
+        return fit.contrasts(rows).take(own).combined(self.weights)
 
     def findings(
         self, inference: ModelInference, options: Options, only: Sequence[int] | None = None
     ) -> list[Finding]:
         fit, wanted = inference.fit, range(len(self.weights)) if only is None else only
-        estimable = fit.estimable(self.weights @ self._rows.mean(axis=1))
+        estimable = fit.estimable(self.weights @ self.grid.rows[self.stratum])
         known = [at for at in wanted if estimable[at]]
         found = inference.contrasts(self.contrasts(fit).take(known), options) if known else []
         by_place = dict(zip(known, found, strict=True))
         return [by_place.get(at, _UNDETERMINED) for at in wanted]
-
-    @property
-    def _rows(self) -> Floats:
-        """(levels, combinations of the other variables, columns)."""
-        rows, shape = self.grid.rows, (len(self.grid.strata), self.weights.shape[1])
-        return np.asarray(rows.reshape(*shape, -1, rows.shape[1])[self.stratum])

@@ -14,7 +14,6 @@ from handful.core.results import Results
 from handful.core.verb import Verb, spelled
 from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.matrix import Term
-from handful.data.modelling.predictors import Numeric
 from handful.models.collinearity import term_of
 from handful.models.design import Estimand, Judge, ModelDesign
 from handful.models.inference import ModelInference, notes_of
@@ -132,8 +131,7 @@ class ModelQueries:
             f'Type III tests the terms that interact with "{name}" where it is 0. '
             f"To test them at its mean, write center({name})."
             for name in (crossed if order == 3 else ())
-            if isinstance(part := terms.predictors[name], Numeric)
-            and part.component.role == "plain"
+            if name in terms.numbers and terms.numbers[name].component.role == "plain"
         ]
 
 

@@ -9,10 +9,9 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats
 from handful.data.expression import columns_in
-from handful.data.formula import Operation
+from handful.data.formula import is_operation
 from handful.data.labels import Labels
 from handful.data.modelling.frame import ModelFrame
-from handful.data.modelling.predictors import Factor, Numeric
 from handful.models.effects import LOG_BASES
 from handful.models.model import Model
 from handful.render import numbers
@@ -129,21 +128,16 @@ class Slices:
 
 
 def _variable(frame: ModelFrame, name: str) -> SliceVariable:
-    predictor = frame.terms.predictors.get(name)
-    if isinstance(predictor, Factor):
-        return SliceVariable(name, frame.values[name].astype(float), predictor.levels)
+    if factor := frame.terms.factors.get(name):
+        return SliceVariable(name, frame.values[name].astype(float), factor.levels)
     column = frame.table.column(name)
     if column.kind != "time":
         values = column.numbers[frame.keep]
         if np.array_equal(np.unique(values), (0, 1)):
             return SliceVariable(name, values, ("0", "1"))  # a switch, with nothing in between
-        users = [p for p in frame.terms.predictors.values() if isinstance(p, Numeric)]
-        nodes = [p.component.node for p in users if name in columns_in(p.component.node)]
-        logged = all(
-            isinstance(n, Operation) and n.name in LOG_BASES and n.arguments == (name,)
-            for n in nodes
-        )
-        return SliceVariable(name, values, logged=logged and bool(nodes))
+        nodes = [p.node for p in frame.terms.numbers.values() if name in columns_in(p.node)]
+        logged = all(is_operation(n, *LOG_BASES) and n.arguments == (name,) for n in nodes)
+        return SliceVariable(name, values, logged=logged)
     days = column.days[frame.keep]
     cells = [column.cells[row] for row in np.flatnonzero(frame.keep)]
     return SliceVariable(name, days - days.min(), dates=cells)

@@ -50,6 +50,18 @@ def test_responses(left, names):
     assert [r.name for r in model_frame(f"{left} ~ x", DATA).responses] == names
 
 
+@pytest.mark.parametrize("right", [". + (1 | b)", ". - b + (1 | b)"])
+def test_a_dot_does_not_stand_for_what_groups_the_rows(right):
+    frame = model_frame(f"y ~ {right}", {name: DATA[name] for name in ("y", "x", "b")})
+    assert frame.terms.names == ("Intercept", "x")
+
+
+@pytest.mark.parametrize("term", ["log_return(x)", "log_return(x)^2", "scale(log_return(x))"])
+def test_the_first_row_of_a_series_is_not_missing(term):
+    frame = model_frame(f"y ~ {term}", {name: DATA[name] for name in "yx"}, missing="raise")
+    assert (frame.n, frame.exclusions.dropped) == (len(DATA["y"]) - 1, 0)
+
+
 def test_a_caret_is_a_square():
     assert model_frame("y ~ x^2", DATA).matrix[:, 1] == pytest.approx(DATA["x"] ** 2)
 

@@ -1,6 +1,6 @@
 """A formula and a table, read into responses, terms and a design matrix."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -10,16 +10,9 @@ import numpy as np
 from handful.core.design import Columns, Exclusions
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Integers, Missing
-from handful.data.column import Column
+from handful.data.choosing.ordering import is_ordinal
 from handful.data.exclusions import check_structure, complete_rows, sources_of
-from handful.data.expression import (
-    Variable,
-    check_same_length,
-    columns_in,
-    evaluate,
-    variable,
-    with_limits,
-)
+from handful.data.expression import Variable, check_same_length, computed, variable, with_limits
 from handful.data.labels import Labels, crossed, find_control, listing
 from handful.data.modelling.matrix import Term, Terms
 from handful.data.modelling.predictors import (
@@ -33,7 +26,7 @@ from handful.data.modelling.predictors import (
     numeric,
 )
 from handful.data.modelling.response import Response, read_outcome, response_of
-from handful.data.modelling.terms import Component, parse_formula
+from handful.data.modelling.terms import Component, Formula, RandomTerm, parse_formula
 from handful.data.structure.identifiers import id_note
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table
@@ -101,7 +94,7 @@ class ModelFrame:
 
     def records(self) -> Columns:
         """The data as analysed."""
-        factors = {n: p.levels for n, p in self.terms.predictors.items() if isinstance(p, Factor)}
+        factors = {name: factor.levels for name, factor in self.terms.factors.items()}
         named = [Response(name, own, factors.get(name, ())) for name, own in self.values.items()]
         groups = (term.groups for term in self.random)
         columns: list[Response | Labels] = [*self.responses, *self.extra.values(), *named, *groups]
@@ -136,8 +129,8 @@ class ModelFrame:
         """For sums of squares of type 1, 2 or 3: the columns to allow for, and the term's own."""
         terms = self.terms
         if kind == 2:
-            own = set(term.predictors)
-            terms = terms.only([*(t for t in terms.each if not own <= set(t.predictors)), term])
+            rest = [names for names in terms.products if not set(term.predictors) <= set(names)]
+            terms = replace(terms, products=(*rest, term.predictors))
             term = terms.each[-1]
         matrix = terms.matrix(self.values, self.n, balanced=kind == 3)
         start, stop = term.columns.start, term.columns.stop
@@ -155,19 +148,19 @@ def model_frame(
     success: object = None,
     classes: bool | None = None,
     missing: Missing = "drop",
-    is_ranked: Callable[[Column], bool] | None = None,
+    ranked: bool = False,
     incomplete: bool = False,
-    subjects_by: Literal["random", "unit"] | None = "random",
+    subjects_by: Literal["random", "unit"] = "random",
     unit: str | None = None,
     extra: Mapping[str, str] | None = None,
     censored: bool = False,
 ) -> ModelFrame:
     """`classes` says whether responses are categories; None takes labels and 0/1 to be so.
 
-    `is_ranked`, for a response whose classes need an order, says if a column's own will do.
+    `ranked` is for a response whose classes need an order.
     `incomplete` keeps rows that lack only predictors, for models that need no design matrix.
-    `subjects_by` is how the verb is best told of repeated subjects, if it can be: by a random term,
-    or by `unit`, which is read as one.
+    `subjects_by` is how the verb is best told of repeated subjects: by a random term, or by
+    `unit`, which is read as one.
     `extra` names further columns, by option; a row that lacks one is left out too.
     `censored` allows a response such as "<50", which then holds the limit: see `ModelFrame.sides`.
     """
@@ -175,25 +168,24 @@ def model_frame(
     orders = named_columns(ordered, table, "ordered")
     factors = {**named_columns(categorical, table, "categorical"), **orders}
     parsed = parse_formula(formula, table, factors, unit, (extra or {}).values())
-    if parsed.random and subjects_by is None:
-        raise HandfulError('Random terms such as "(1 | id)" are fitted only by `fit`.')
     components = _components([*parsed.terms, *(t for term in parsed.random for t in term.terms)])
     limited, sides = with_limits(parsed.responses[0], table) if censored else (None, None)
-    if is_ranked is not None and (graded := table.find(parsed.responses[0])):
-        factors = {graded.name: None} | factors
+    if ranked and (graded := table.find(parsed.responses[0])):
+        factors.setdefault(graded.name, None)
     outcomes = [limited or read_outcome(text, table, factors, classes) for text in parsed.responses]
     read = {name: read_predictor(part, table, factors) for name, part in components.items()}
     further = {option: _read_extra(name, table) for option, name in (extra or {}).items()}
     groups = {name: table.labels(name) for term in parsed.random for name in term.groups}
     variables = [*outcomes, *read.values(), *further.values(), *groups.values()]
-    labelled = {found.name for found in variables if isinstance(found, Labels)}
-    if unused := [name for name in factors if name not in labelled]:
+    labels = {found.name: found for found in variables if isinstance(found, Labels)}
+    if unused := [name for name in factors if name not in labels]:
         option = "ordered" if unused[0] in orders else "categorical"
         raise HandfulError(f'`{option}` names "{unused[0]}", which is not a term of the formula.')
+
     required = outcomes if incomplete and missing == "drop" else variables
     keep, exclusions = complete_rows(table, required, missing, study=None)
-    measured = not further and not any(isinstance(found, Labels) for found in outcomes)
-    offered = [subjects_by] if subjects_by == "unit" or (subjects_by and measured) else []
+    classified = [found.name for found in outcomes if isinstance(found, Labels)]
+    offered = [subjects_by] if subjects_by == "unit" or not (further or classified) else []
     study = Study(subjects=list(groups), options=(*offered, "count"), units_may_cross=True)
     check_structure(table, keep, sources_of(variables, table), study)
     exclusions = exclusions.noting(*id_note(parsed.ids))
@@ -201,20 +193,17 @@ def model_frame(
         check_same_length(table, found.name, len(found.absent))
         exclusions = exclusions.noting(*found.notes if isinstance(found, Labels) else ())
 
-    labels = {found.name: found.take(keep) for found in variables if isinstance(found, Labels)}
-    ranked = {name for name, part in components.items() if part.role == "ordered"} | set(orders)
-    for name in ranked:
-        labels[name] = in_order(labels[name], table.column(name), orders.get(name))
-    if is_ranked is not None and (name := outcomes[0].name) not in ranked:
+    orders = {name: None for name, part in components.items() if part.role == "ordered"} | orders
+    labels = {name: found.take(keep) for name, found in labels.items()}
+    for name, stated in orders.items():
+        labels[name] = in_order(labels[name], table.column(name), stated)
+    if ranked and (name := outcomes[0].name) not in orders:
         column = table.column(name)
-        column = column if is_ranked(column) else replace(column, order=None)
-        labels[name] = in_order(labels[name], column, None)
-        ranked.add(name)
+        column = column if is_ordinal(column) else replace(column, order=None)
+        labels[name], orders[name] = in_order(labels[name], column, None), None
     # `success` is how a response of two classes is turned round.
-    many = [found.name for found in outcomes if found.name in labels]
-    many = [name for name in many if len(labels[name].levels) > 2]
-    free = [name for name in labels if name not in ranked and (name in read or name in many)]
-    labels |= _baselines({name: labels[name] for name in free}, control)
+    free = [*(name for name in classified if len(labels[name].levels) > 2), *read]
+    labels |= _baselines({n: labels[n] for n in free if n in labels and n not in orders}, control)
 
     def kept(found: Variable | Labels) -> Variable | Labels:
         return labels[found.name] if isinstance(found, Labels) else found.take(keep)
@@ -223,20 +212,18 @@ def model_frame(
     values: dict[str, Floats | Integers] = {}
     for name, found in zip(read, map(kept, read.values()), strict=True):
         if isinstance(found, Labels):
-            predictors[name], values[name] = Factor(name, found.levels, name in ranked), found.codes
+            predictors[name], values[name] = Factor(name, found.levels, name in orders), found.codes
         else:
             predictors[name] = numeric(components[name], found.values, table)
             values[name] = found.values
-    responses = tuple(response_of(kept(found), success) for found in outcomes)
-    terms = _terms(parsed.terms, parsed.intercept, predictors)
-    random = []
+    terms, random = _terms(parsed, predictors), []
     for term in parsed.random:
-        own = _terms(term.terms, term.intercept, predictors)
+        own = _terms(term, predictors)
         subjects = crossed(":".join(term.groups), [labels[name] for name in term.groups], ":")
         random.append(RandomEffects(subjects, own.names, own.matrix(values, int(keep.sum()))))
     return ModelFrame(
         formula.strip(),
-        responses,
+        tuple(response_of(kept(found), success) for found in outcomes),
         terms,
         {name: values[name] for name in terms.predictors},
         table,
@@ -248,12 +235,10 @@ def model_frame(
     )
 
 
-def _terms(
-    terms: Sequence[Sequence[Component]], intercept: bool, predictors: Mapping[str, Predictor]
-) -> Terms:
-    products = tuple(tuple(part.name for part in term) for term in terms)
+def _terms(side: Formula | RandomTerm, predictors: Mapping[str, Predictor]) -> Terms:
+    products = tuple(tuple(part.name for part in term) for term in side.terms)
     used = {name: predictors[name] for names in products for name in names}
-    return Terms(used, products, intercept)
+    return Terms(used, products, side.intercept)
 
 
 def _read_extra(text: str, table: Table) -> Variable | Labels:
@@ -276,9 +261,7 @@ def read_predictor(
     part: Component, table: Table, factors: Mapping[str, object]
 ) -> Variable | Labels:
     if not isinstance(part.node, str):
-        if part.role == "plain" and "(" in part.name and not part.name.endswith("^2"):
-            return variable(part.name, table)
-        return Variable(part.name, evaluate(part.node, table), sources=tuple(columns_in(part.node)))
+        return computed(part.node, part.name, table)
     column = table.column(part.node)
     is_factor = column.name in factors or column.kind == "label"
     if part.role in ("factor", "ordered") or (part.role == "plain" and is_factor):

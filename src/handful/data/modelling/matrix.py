@@ -1,7 +1,7 @@
 """From terms and the values of their predictors to a design matrix."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -41,6 +41,14 @@ class Terms:
     intercept: bool
 
     @cached_property
+    def factors(self) -> dict[str, Factor]:
+        return {name: p for name, p in self.predictors.items() if isinstance(p, Factor)}
+
+    @cached_property
+    def numbers(self) -> dict[str, Numeric]:
+        return {name: p for name, p in self.predictors.items() if isinstance(p, Numeric)}
+
+    @cached_property
     def each(self) -> tuple[Term, ...]:
         """Each term, coded so that it repeats nothing that the terms before it describe."""
         covered: set[frozenset[str]] = {frozenset()} if self.intercept else set()
@@ -69,18 +77,15 @@ class Terms:
     @property
     def sources(self) -> list[str]:
         """The columns of the table that the predictors read."""
-        found = (
-            columns_in(predictor.component.node) if isinstance(predictor, Numeric) else [name]
-            for name, predictor in self.predictors.items()
-        )
-        return list(dict.fromkeys(name for names in found for name in names))
+        found = (name for each in self.predictors.values() for name in columns_in(each.node))
+        return list(dict.fromkeys(found))
 
     def read(self, table: Table, incomplete: bool = False) -> Values:
         """The predictors in new rows, which may lack values only if `incomplete`."""
         values = {name: predictor.read(table) for name, predictor in self.predictors.items()}
         for name, cells in values.items():
             check_same_length(table, name, len(cells))
-            absent = cells < 0 if isinstance(self.predictors[name], Factor) else np.isnan(cells)
+            absent = cells < 0 if name in self.factors else np.isnan(cells)
             if absent.any() and not incomplete:
                 row = table.row_numbers[int(absent.argmax())]
                 raise HandfulError(f'Row {row} of the new data has no value for "{name}".')
@@ -109,15 +114,12 @@ class Terms:
             start += columns.shape[1]
         return matrix
 
-    def only(self, terms: Sequence[Term]) -> "Terms":
-        return Terms(self.predictors, tuple(term.predictors for term in terms), self.intercept)
-
     def _labels(self, block: Block) -> list[list[str]]:
         return [self.predictors[name].column_names(full) for name, full in block]
 
     def _blocks(self, names: tuple[str, ...], covered: set[frozenset[str]]) -> tuple[Block, ...]:
         """A term spans one piece for each subset of its factors. Add those not yet covered."""
-        factors = [name for name in names if isinstance(self.predictors[name], Factor)]
+        factors = [name for name in names if name in self.factors]
         numbers = [name for name in names if name not in factors]
         if len(factors) > _MAX_CROSSED_FACTORS:
             raise HandfulError(f"A term may cross at most {_MAX_CROSSED_FACTORS} factors.")

@@ -13,6 +13,7 @@ from handful.core.types import Floats, Integers
 from handful.data.choosing.ordering import StatedOrder
 from handful.data.column import Column
 from handful.data.expression import evaluate
+from handful.data.formula import Node
 from handful.data.labels import Labels, find_level, level_position, listing
 from handful.data.modelling.terms import Component
 from handful.data.table import Table
@@ -86,9 +87,13 @@ class Numeric:
     def name(self) -> str:
         return self.component.name
 
+    @property
+    def node(self) -> Node:
+        return self.component.node
+
     def read(self, table: Table) -> Floats:
         if self.dates is None:
-            return evaluate(self.component.node, table)
+            return evaluate(self.node, table)
         new = table.column(self.dates.name)
         if new.kind != "time":
             raise HandfulError(f'"{new.name}" holds dates in the data, so give it as dates.')
@@ -115,6 +120,10 @@ class Factor:
     name: str
     levels: tuple[str, ...]
     ordered: bool = False
+
+    @property
+    def node(self) -> Node:
+        return self.name
 
     def read(self, table: Table) -> Integers:
         """Each row's position in `levels`, or -1 where the cell is missing."""

@@ -102,27 +102,21 @@ def parse_formula(
     if right is None:
         raise HandfulError(f'A model reads "response ~ terms"; "{formula[:200]}" has no ~.')
     responses = [] if left == "." else _responses(tree_of(left, table), table)
-    taken = {name for text in (left, *reserved) for name in named_in(text, table)}
-    dotted = left == "." or any(is_operation(n, DOT) for n in walk(tree_of(right, table)))
+    tree = tree_of(right, table)
+    dotted = left == "." or _has_dot(tree)
     ids = [c.name for c in table.columns if dotted and is_id(c)]
     ids = [name for name in ids if name not in named_in(formula, table)]
-    taken |= set(ids)
-    units = [] if unit is None else [RandomTerm((), True, (table.column(unit).name,))]
-
-    def read() -> tuple[list[Product], bool, list[RandomTerm]]:
-        others = [name for name in table.names if name not in taken]
-        return _Reader(table, factors, others).model(tree_of(right, table))
-
-    terms, intercept, random = read()
-    random += units
+    taken = {*ids, *(name for text in (left, *reserved) for name in named_in(text, table))}
+    others = [name for name in table.names if name not in taken]
+    terms, intercept, random = _Reader(table, factors, others).model(tree)
+    random += [] if unit is None else [RandomTerm((), True, (table.column(unit).name,))]
     groups = {name for term in random for name in term.groups}
     if both := groups.intersection(responses):
         raise HandfulError(f'"{min(both)}" cannot be both the response and what groups the rows.')
-    if dotted and groups:  # "." does not stand for what groups the rows
-        taken |= groups
-        terms, ids = read()[0], [name for name in ids if name not in groups]
+    used = {name for term in terms for part in term for name in columns_in(part.node)}
+    if dotted and (grouping := groups & used):  # "." does not stand for what groups the rows
+        terms = _Reader(table, factors, [n for n in others if n not in grouping]).model(tree)[0]
     if not responses:
-        used = {name for term in terms for part in term for name in columns_in(part.node)}
         used |= groups | taken
         responses = [n for n in table.names if n not in used and table.kind(n) == "number"]
         if not responses:
@@ -130,9 +124,8 @@ def parse_formula(
     for part in (part for term in terms for part in term):
         if part.name in responses:
             raise HandfulError(f'"{part.name}" is on both sides of the ~. Remove it from one.')
-    return Formula(
-        tuple(responses), tuple(sorted(terms, key=len)), intercept, tuple(random), tuple(ids)
-    )
+    terms, ids = sorted(terms, key=len), [name for name in ids if name not in groups]
+    return Formula(tuple(responses), tuple(terms), intercept, tuple(random), tuple(ids))
 
 
 def parse_terms(text: str, table: Table) -> list[Product]:
@@ -210,8 +203,12 @@ def _cross(left: list[Product], right: list[Product]) -> list[Product]:
     return _distinct(left + right + _interact(left, right))
 
 
+def _has_dot(node: Node) -> bool:
+    return any(is_operation(part, DOT) for part in walk(node))
+
+
 def _is_constant(node: Node) -> bool:
-    return not any(is_operation(n, DOT) or (isinstance(n, str) and n != "pi") for n in walk(node))
+    return not _has_dot(node) and set(columns_in(node)) <= {"pi"}
 
 
 def _summands(node: Node) -> list[tuple[str, Node]]:
@@ -323,8 +320,7 @@ class _Reader:
         base, exponent = node.arguments
         summands = _summands(_inside(base))
         is_sum = len(summands) > 1 and summands[1][0] == "+"
-        is_dot = any(is_operation(part, DOT) for part in walk(base))
-        if not (is_sum or is_dot) or any(_is_constant(part) for _, part in summands):
+        if not (is_sum or _has_dot(base)) or any(_is_constant(part) for _, part in summands):
             return [(self.component(node),)]
         terms = single = self.sum(summands)
         for _ in range(_degree(exponent) - 1):
@@ -332,17 +328,16 @@ class _Reader:
         return terms
 
     def atom(self, node: Node) -> list[Product]:
-        if isinstance(node, Operation):
-            if node.name == DOT:
-                return [(Component(name, name),) for name in self.others]
-            if node.name == "surface":
-                return self.surface(node)
-            if node.name in _ROLES:
-                return [(self.with_role(_ROLES[node.name], node),)]
-            if node.name == BRACKETS:
-                summands = _summands(node.arguments[0])
-                if summands[0][0] != "-" and not any(_is_constant(p) for _, p in summands):
-                    return self.sum(summands)
+        if is_operation(node, DOT):
+            return [(Component(name, name),) for name in self.others]
+        if is_operation(node, "surface"):
+            return self.surface(node)
+        if is_operation(node, *_ROLES):
+            return [(self.with_role(_ROLES[node.name], node),)]
+        if is_operation(node, BRACKETS):
+            summands = _summands(node.arguments[0])
+            if summands[0][0] != "-" and not any(_is_constant(p) for _, p in summands):
+                return self.sum(summands)
         return [(self.component(node),)]
 
     def with_role(self, role: Role, call: Operation) -> Component:
@@ -386,11 +381,10 @@ class _Reader:
 def _divided_last(quotient: Operation, product: Operation) -> Operation:
     """`a * b / 1000` crosses a with b/1000."""
     others, last = product.arguments
+    text = spelling(last) + quotient.text[len(product.text) :]
     for _, divisor in operands(quotient, "/")[1:]:
-        last = Operation("/", (last, divisor), "")
-    assert isinstance(last, Operation)
-    text = spelling(product.arguments[1]) + quotient.text[len(product.text) :]
-    return Operation("*", (others, last._replace(text=text)), quotient.text)
+        last = Operation("/", (last, divisor), text)
+    return Operation("*", (others, last), quotient.text)
 
 
 def _degree(node: Node) -> int:

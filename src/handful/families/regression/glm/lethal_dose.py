@@ -22,7 +22,7 @@ from handful.core.results import Results
 from handful.data.expression import columns_in
 from handful.data.formula import Node, Operation
 from handful.data.modelling.frame import ModelFrame
-from handful.data.modelling.predictors import Factor, Numeric
+from handful.data.modelling.predictors import Numeric
 from handful.models.fit import Contrasts
 from handful.models.inference import ModelInference, notes_of
 from handful.models.model import Model
@@ -69,7 +69,7 @@ class BinomialModel(Model):
                 f"factors, which make at most {MAX_CURVES} curves. For others, use `derive`."
             )
         query, rows = queries.settle("lethal_dose", "derive", options, ()), {}
-        factors = {n: p for n, p in self.frame.terms.predictors.items() if isinstance(p, Factor)}
+        factors = self.frame.terms.factors
         title = f"{name} of {_undone(dose.component.node, 0.0, dose.name)[0]}"
         for codes in product(*(range(len(factor.levels)) for factor in factors.values())):
             at = dict(zip(factors, codes, strict=True))
@@ -104,9 +104,8 @@ class BinomialModel(Model):
 
 def _dose_in(frame: ModelFrame) -> Numeric | None:
     """The model's only number, unless it is a switch."""
-    predictors = frame.terms.predictors.values()
-    numbers = [each for each in predictors if isinstance(each, Numeric)]
-    curves = math.prod(len(each.levels) for each in predictors if isinstance(each, Factor))
+    numbers = list(frame.terms.numbers.values())
+    curves = math.prod(len(factor.levels) for factor in frame.terms.factors.values())
     if len(numbers) != 1 or curves > MAX_CURVES:
         return None
     dose, values = numbers[0], frame.values[numbers[0].name]

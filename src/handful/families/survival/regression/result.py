@@ -15,7 +15,6 @@ from handful.core.plain import plain
 from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.types import Floats
-from handful.data.modelling.predictors import Factor
 from handful.models.effects import observed_values
 from handful.models.inference import ModelInference, Smooth, antilog
 from handful.models.marginal import reference_grid
@@ -35,10 +34,7 @@ class EventModel(Model):
 
     @property
     def factors(self) -> list[str]:
-        predictors = self.frame.terms.predictors
-        return [
-            name for name in self.frame.terms.sources if isinstance(predictors.get(name), Factor)
-        ]
+        return [name for name in self.frame.terms.sources if name in self.frame.terms.factors]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -70,18 +66,17 @@ class LifetimeModel(EventModel):
             if at:
                 raise HandfulError("The model has no variables to set. Leave out `at`.")
             return {"": np.ones(1)}, ""
-        sources, predictors = self.frame.terms.sources, self.frame.terms.predictors
-        cells = math.prod(len(p.levels) for p in predictors.values() if isinstance(p, Factor))
+        sources = self.frame.terms.sources
+        cells = math.prod(len(factor.levels) for factor in self.frame.terms.factors.values())
         shown = [*(self.factors if cells <= MAX_CELLS else ()), *(at or ())]
         if not shown and not self.factors:
             shown, at = [sources[0]], {sources[0]: observed_values(self.frame, sources[0]).mean()}
         grid = reference_grid(self.frame, list(dict.fromkeys(shown or self.factors[:1])), None, at)
         held = [axis for axis in grid.others if len(axis.values) == 1]
         names = replace(grid, by=[*grid.compared, *held]).strata
-        rows = grid.rows.reshape(len(names), -1, grid.rows.shape[1]).mean(axis=1)
         averaged = replace(grid, others=[axis for axis in grid.others if axis not in held])
         remark = averaged.description().replace("Marginal means", "Log quantiles")
-        return dict(zip(names, rows, strict=True)), remark
+        return dict(zip(names, grid.rows[0], strict=True)), remark
 
     def _quantiles(self, shares: Any, at: Settings, given: dict[str, Any]) -> ModelResults:
         query = self._queries("quantile").settle(
