@@ -70,8 +70,7 @@ class _Network:
         self.rows, self.columns = np.array(rows), columns[1::2] + columns[::2][::-1]
         n = sum(rows)
         self._spend(_PER_COUNT * n * len(columns), 48.0 * n)
-        self.first_fillings = _fillings(self.rows[None], self.columns[0], n)
-        self._check(_PER_FILLING * float(self.first_fillings[0]))
+        self._check(_PER_FILLING * float(_fillings(self.rows[None], self.columns[0], n)[0]))
         places = list(accumulate((total + 1 for total in rows), operator.mul, initial=1))
         if places.pop() >= 2**62:
             raise _TooCostly(Cost(math.inf))
@@ -134,7 +133,7 @@ class _Network:
 
     def _branch(self, nodes: Integers, stage: int, before: Integers) -> _Layer:
         column, n = self.columns[stage], sum(self.columns[stage:])
-        fillings = _fillings(nodes, column, n) if stage else self.first_fillings
+        fillings = _fillings(nodes, column, n)
         self._spend(_PER_FILLING * float(fillings.sum() + 20 * nodes.size), 8.0 * nodes.size)
         self._check(0.0, 100.0 * float(fillings.max()))
         least_after, constant = self._least_after(self.columns[stage + 1 :])

@@ -79,7 +79,6 @@ class _RejectionRegion(NamedTuple):
     """The tables at least as extreme as the observed one, under one null effect."""
 
     effect: float
-    score: float
     under: Integers
     over: Integers
 
@@ -108,7 +107,7 @@ class _ScoreTest:
         self.kernels.staircase(n1, n2, self.kind, effect, min(bound, 1e300), under)
         if self.two_sided:
             self.kernels.staircase(n1, n2, self.kind, effect, -bound, over)
-        return _RejectionRegion(effect, score, under, over)
+        return _RejectionRegion(effect, under, over)
 
     def largest_chance(
         self, under: Integers, over: Integers, effect: float, alpha: float = 0.0

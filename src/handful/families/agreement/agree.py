@@ -13,8 +13,8 @@ from handful.core.types import ColumnName, Missing
 from handful.core.verb import Verb, spelled
 from handful.data.choosing.options import with_data_options
 from handful.data.table import Data
+from handful.families.agreement.design import AgreementOptions, IccForm, Weights
 from handful.families.agreement.methods import METHODS
-from handful.families.agreement.options import AgreementOptions, IccForm, Weights
 from handful.families.agreement.reading import ratings
 
 _MEASURES = tuple(method.measure for method in METHODS)

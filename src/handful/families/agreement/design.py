@@ -1,20 +1,33 @@
-"""Subjects that were each rated, or measured, by every rater."""
+"""Subjects that were each rated, or measured, by every rater; and the options of `agree`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
 from handful.core.design import Columns, side_by_side
 from handful.core.errors import HandfulError
-from handful.core.options import in_series
+from handful.core.options import Options, in_series
 from handful.core.types import Floats, Integers
 from handful.data.designs import BaseDesign, all_but, summary_columns, summary_of
 
 TWO = "two sets of measurements"
 SEVERAL = "three or more sets of measurements"
 LABELS = "ratings by category"
+LINES = ("deming", "passing-bablok")
+
+IccForm: TypeAlias = Literal["absolute", "consistency", "one-way"]
+Weights: TypeAlias = Literal["linear", "quadratic"]
+
+
+@dataclass(frozen=True)
+class AgreementOptions(Options):
+    content: float | None = None
+    form: IccForm | None = None
+    average: bool | None = None
+    weights: Weights | None = None
+    error_ratio: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

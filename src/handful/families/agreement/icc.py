@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -11,11 +10,11 @@ from scipy import special
 
 from handful.core.errors import HandfulError
 from handful.core.method import Inference, as_finding
+from handful.core.options import Options
 from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.types import Floats, Numbers
-from handful.families.agreement.design import Ratings
-from handful.families.agreement.options import AgreementOptions, IccForm
+from handful.families.agreement.design import AgreementOptions, IccForm, Ratings
 from handful.numerics.correlation import jackknife_error
 from handful.numerics.grid import EPSILON
 from handful.numerics.inference import doubled_tail, t_test
@@ -32,6 +31,42 @@ _PERFECT = (
     "The ratings have no error at all, so there is no interval and no p-value. If they were "
     'rounded, rate more finely; if they are categories, use `measure="kappa"`.'
 )
+_ONE_SIDED = "The F test was one-sided, for an ICC above 0."
+
+
+class Icc(NamedTuple):
+    """Which intraclass correlation of `k` raters is meant. It is the `record` of one."""
+
+    form: IccForm
+    average: bool
+    k: int
+
+    @classmethod
+    def of(cls, design: Ratings, options: AgreementOptions) -> "Icc":
+        return cls(options.form or "absolute", bool(options.average), len(design.raters))
+
+    @property
+    def symbol_and_words(self) -> tuple[str, str]:
+        number, words = FORMS[self.form]
+        ratings = f"mean of {self.k} ratings" if self.average else "single rating"
+        return f"ICC({number},{self.k if self.average else 1})", f"{words}, {ratings}"
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.symbol_and_words)
+
+    def from_single(self, single: float) -> float:
+        """For a mean, the Spearman-Brown formula. It falls without limit toward -1 / (k - 1)."""
+        if not self.average:
+            return single
+        scale = 1 + (self.k - 1) * single
+        return self.k * single / scale if scale > 1e-12 else -math.inf
+
+    def single_null(self, options: Options) -> float:
+        null = options.null or 0.0
+        if not 0 <= null < 1:
+            raise HandfulError(f"For an ICC, `null` must be at least 0 and below 1; got {null:g}.")
+        return null / (self.k - (self.k - 1) * null) if self.average else null
 
 
 class MeanSquares(NamedTuple):
@@ -70,45 +105,31 @@ class MeanSquares(NamedTuple):
         return raters + error, (raters + error) ** 2 / spread if spread else df
 
 
-def name_of(form: IccForm, average: bool, k: int) -> str:
-    number, words = FORMS[form]
-    ratings = f"mean of {k} ratings" if average else "single rating"
-    return f"ICC({number},{k if average else 1}), {words}, {ratings}"
-
-
 def by_f(design: Ratings, options: AgreementOptions) -> Finding:
-    squares, unit = _mean_squares(design)
-    chosen, average = options.form or "absolute", bool(options.average)
-    k, level = squares.k, options.confidence_level
-    plain = AgreementOptions(confidence_level=level)
-    parts = {}
-    for mean, form in product((False, True), FORMS):
-        name, each = (
-            name_of(form, mean, k),
-            Inference(*_f_inference(squares, form, mean, plain)[:3]),
+    (squares, unit), icc = _mean_squares(design), Icc.of(design, options)
+    level, parts = options.confidence_level, {}
+    for average, form in product((False, True), FORMS):
+        each = Icc(form, average, icc.k)
+        alone = Inference(*_f_inference(squares, each, Options(confidence_level=level))[:3])
+        parts[each.name] = Result.of(
+            as_finding(alone), title=each.name, quantity="ICC", confidence_level=level, n=design.n
         )
-        parts[name] = Result.of(
-            as_finding(each), title=name, quantity="ICC", confidence_level=level, n=design.n
-        )
-    found = _f_inference(squares, chosen, average, options)
-    error = squares.within(chosen)[0] + squares.rater_term(chosen) / k
+    found = _f_inference(squares, icc, options)
+    error = squares.within(icc.form)[0] + squares.rater_term(icc.form) / icc.k
     return as_finding(
         found,
         "F",
-        quantity=name_of(chosen, average, k),
+        quantity=icc.name,
+        record=icc,
         parts=Results.of(parts, title="Every form"),
-        details={"measurement_error_sd": unit * math.sqrt(error / (k if average else 1))},
+        details={"measurement_error_sd": unit * math.sqrt(error / (icc.k if icc.average else 1))},
         notes=(_PERFECT,) if found.estimate == 1 else (),
-        procedure=("The F test was one-sided, for an ICC above 0.",)
-        if options.null is None
-        else (),
+        procedure=(_ONE_SIDED,) if options.null is None else (),
     )
 
 
-def _f_inference(
-    squares: MeanSquares, form: IccForm, average: bool, options: AgreementOptions
-) -> Inference:
-    df, between = squares.within(form)[1], squares.n - 1
+def _f_inference(squares: MeanSquares, icc: Icc, options: Options) -> Inference:
+    form, df, between = icc.form, squares.within(icc.form)[1], squares.n - 1
     estimate, side = float(squares.single(form)), options.alternative
     if estimate >= 1:
         return Inference(1.0)
@@ -119,49 +140,34 @@ def _f_inference(
         quantiles = special.fdtri(between, blended, [1 - options.tail, options.tail])
         low, high = (float(squares.single(form, f)) for f in quantiles)
         low, high = -math.inf if side == "less" else low, 1.0 if side == "greater" else high
-    null = _single_null(options, squares.k, average)
+    null = icc.single_null(options)
     expected, df = squares.expected(form, null)[0], blended if null else df
     f = squares.subjects / expected if expected else math.inf
     above, below = special.fdtrc(between, df, f), special.fdtr(between, df, f)
     pvalue = above if options.null is None else doubled_tail(above, below, side)
-    found = Inference(estimate, low, high, pvalue, f, (between, df))
-    return rescaled(found, partial(_of_average, squares.k)) if average else found
+    return rescaled(Inference(estimate, low, high, pvalue, f, (between, df)), icc.from_single)
 
 
 def by_jackknife(design: Ratings, options: AgreementOptions) -> Finding:
     """On Fisher's z scale, with a standard error that does not rest on normality."""
     design.require(4, "The jackknife")
-    squares, _ = _mean_squares(design)
-    form, average, k = options.form or "absolute", bool(options.average), squares.k
+    (squares, _), icc = _mean_squares(design), Icc.of(design, options)
+    form, _, k = icc
     with np.errstate(all="ignore"):
         z, left_out = (_fisher_z(s.single(form), k) for s in (squares, _without_each(design)))
         error = jackknife_error(left_out)
     if not (math.isfinite(z) and error > 0):
         raise HandfulError("These ratings vary too little for the jackknife. Leave out `method`.")
-    null = float(_fisher_z(_single_null(options, k, average), k))
+    null = float(_fisher_z(icc.single_null(options), k))
     found = t_test(z, error, design.n - 1, replace(options, null=null))
     if options.null is None:
         found = found._replace(pvalue=special.stdtr(design.n - 1, -found.statistic))
-    found = rescaled(found, lambda z: 1 - k / (math.exp(min(2 * z, 700)) + k - 1))
-    found = rescaled(found, partial(_of_average, k)) if average else found
-    return as_finding(found, "t", quantity=name_of(form, average, k))
+    found = rescaled(found, lambda z: icc.from_single(1 - k / (math.exp(min(2 * z, 700)) + k - 1)))
+    return as_finding(found, "t", quantity=icc.name, record=icc)
 
 
 def _fisher_z(icc: Numbers, k: int) -> Numbers:
     return np.log(np.divide(1 + (k - 1) * icc, 1 - icc)) / 2
-
-
-def _of_average(k: int, icc: float) -> float:
-    """The Spearman-Brown formula, which falls without limit as the ICC nears -1 / (k - 1)."""
-    scale = 1 + (k - 1) * icc
-    return k * icc / scale if scale > 1e-12 else -math.inf
-
-
-def _single_null(options: AgreementOptions, k: int, average: bool) -> float:
-    null = options.null or 0.0
-    if not 0 <= null < 1:
-        raise HandfulError(f"For an ICC, `null` must be at least 0 and below 1; got {null:g}.")
-    return null / (k - (k - 1) * null) if average else null
 
 
 def _effects(design: Ratings) -> tuple[Floats, Floats, Floats, float]:

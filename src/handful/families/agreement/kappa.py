@@ -16,8 +16,7 @@ from handful.core.notes import holding_null
 from handful.core.result import Finding
 from handful.core.types import Floats, Integers, Numbers
 from handful.data.labels import listing
-from handful.families.agreement.design import Ratings
-from handful.families.agreement.options import AgreementOptions
+from handful.families.agreement.design import AgreementOptions, Ratings
 from handful.numerics.cost import Cost
 from handful.numerics.inference import critical_value, t_test
 from handful.numerics.intervals import clipped, with_z_test
@@ -53,6 +52,10 @@ class _Kappa:
         spread = dd - 2 * (1 - kappa) * du + (1 - kappa) ** 2 * uu
         return np.maximum(spread, 0) / (self.n * self.expected**2)
 
+    @property
+    def can_vary(self) -> bool:
+        return bool(self.variance(0.0, self.by_chance) * self.n > 1e-13)
+
     def variance_at(self, kappa: Numbers) -> Numbers:
         """Under the observed ratings, mixed with chance or perfect ones to have this `kappa`."""
         knots = {self.estimate: self.observed, 0.0: self.by_chance, 1.0: self.perfect}
@@ -76,14 +79,13 @@ class _Kappa:
         if last == _SCAN - 1:
             return end
         inner, step = tried[last], tried[last + 1] - tried[last]
-        return float(
-            inner + step * find_root(lambda t: float(slack(inner + step * t)), 0, 1, 1e-10)
-        )
+        share = find_root(lambda t: float(slack(inner + step * t)), 0, 1, 1e-10)
+        return float(inner + step * share)
 
 
 def score(design: Ratings, options: AgreementOptions) -> Finding:
     kappa, side = _kappa(design, options), options.alternative
-    if not _can_vary(kappa):
+    if not kappa.can_vary:
         return _finding(Inference(0.0), kappa, design, options)
     found = Inference(kappa.estimate)
     if options.tail:
@@ -163,10 +165,6 @@ class _Independence(Problem):
         )
 
 
-def _can_vary(kappa: _Kappa) -> bool:
-    return bool(kappa.variance(0.0, kappa.by_chance) * kappa.n > 1e-13)
-
-
 def _finding(
     found: Inference, kappa: _Kappa, design: Ratings, options: AgreementOptions
 ) -> Finding:
@@ -186,7 +184,7 @@ def _finding(
         details={"observed_agreement": record.observed, "chance_agreement": record.by_chance},
         record=record,
         sources=(source, "Cohen 1968") if weighted else (source,),
-        notes=() if _can_vary(kappa) else (fixed,),
+        notes=() if kappa.can_vary else (fixed,),
     )
 
 

@@ -14,8 +14,7 @@ from handful.core.options import Options
 from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.types import Alternative, Floats
-from handful.families.agreement.design import Ratings
-from handful.families.agreement.options import AgreementOptions
+from handful.families.agreement.design import AgreementOptions, Ratings
 from handful.numerics.correlation import centred_pair, with_t_test
 from handful.numerics.inference import t_inference, t_test
 from handful.numerics.intervals import rescaled

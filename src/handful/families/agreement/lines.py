@@ -1,6 +1,7 @@
 """Lines between two methods that both have error: Deming's, and Passing and Bablok's."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,18 +11,11 @@ from handful.core.method import Inference, as_finding
 from handful.core.options import Options
 from handful.core.result import Finding, Result
 from handful.core.results import Results
-from handful.core.types import Floats, Numbers
-from handful.families.agreement.design import Ratings
-from handful.families.agreement.options import AgreementOptions
+from handful.core.types import Alternative, Floats, Numbers
+from handful.families.agreement.design import AgreementOptions, Ratings
 from handful.numerics.correlation import jackknife_error
 from handful.numerics.grid import EPSILON, on_grid
-from handful.numerics.inference import (
-    critical_value,
-    doubled_tail,
-    one_sided,
-    t_pvalue,
-    t_test,
-)
+from handful.numerics.inference import critical_value, doubled_tail, one_sided, t_pvalue, t_test
 from handful.numerics.slopes import all_slopes, order_statistics
 from handful.resampling.quantiles import sign_quantile
 
@@ -39,8 +33,7 @@ _WIDENED = (
 
 
 def deming(jackknife: bool, design: Ratings, options: AgreementOptions) -> Finding:
-    design.require(3, "A Deming line")
-    _check_varying(design)
+    _check_points(design, "A Deming line")
     n, ratio = design.n, options.error_ratio or 1.0
     x_mean, y_mean = design.x.mean(), design.y.mean()
     unit = np.abs(design.x - x_mean).max()
@@ -71,7 +64,7 @@ def deming(jackknife: bool, design: Ratings, options: AgreementOptions) -> Findi
         errors = [error, error * math.hypot(x_mean, unit * math.sqrt(xx / n))]
     found = t_test(slope, errors[0], n - 2, options)
     at_zero = t_test(
-        intercept, errors[1], n - 2, replace(options, null=0.0, alternative="two-sided")
+        intercept, errors[1], n - 2, Options(0.0, "two-sided", options.confidence_level)
     )
     finding = _finding(found, at_zero, design, options)
     return replace(finding, standard_error=errors[0], procedure=said)
@@ -86,88 +79,82 @@ def _deming_slope(sums: Floats, error_ratio: float) -> Numbers:
 
 
 def passing_bablok(design: Ratings, options: AgreementOptions) -> Finding:
-    design.require(3, "A Passing-Bablok line")
-    _check_varying(design)
+    _check_points(design, "A Passing-Bablok line")
     if design.n > MAX_PAIRED_ROWS:
         raise HandfulError(
             f"A Passing-Bablok line is limited to {MAX_PAIRED_ROWS:,} subjects, and there are "
             f'{design.n:,}. Use `measure="deming"`.'
         )
-    slopes, centre = _shifted_slopes(design)
-    n, side, level = design.n, options.alternative, options.confidence_level
-    sd = math.sqrt(n * (n - 1) * (2 * n + 5) / 18)
-    reach = round(critical_value(None, options.tail) * sd) / 2 if options.tail else 0
-    slope, low, high = _at_places(slopes, [centre, centre - reach, centre + reach])
+    slopes, level = _ShiftedSlopes(design), options.confidence_level
+    slope, low, high = slopes.median_and_limits(options.tail)
     if not math.isfinite(slope):
         raise HandfulError(f'"{design.x_name}" has too many tied values for a Passing-Bablok line.')
     found, at_zero = Inference(slope), Inference(_intercept(design, slope))
     if _is_straight(design, slope):
         return replace(_finding(found, at_zero, design, options), notes=(_ON_A_LINE,))
     if options.null is not None:
-        found = found._replace(pvalue=_slope_pvalue(slopes, centre, sd, options))
+        found = found._replace(pvalue=slopes.pvalue(options.null, options.alternative))
     if level is None:
         return _finding(found, at_zero, design, options)
-    ends = _intercept_limits(design, slopes, centre, sd, level)
-    found = Inference(slope, *one_sided(low, high, side), found.pvalue)
-    finding = _finding(found, Inference(at_zero.estimate, *ends), design, options)
+    _, least, most = slopes.median_and_limits((1 - level) / 2)
+    at_zero = Inference(at_zero.estimate, *_intercept_limits(design, (most, least), level))
+    found = Inference(slope, *one_sided(low, high, options.alternative), found.pvalue)
     return replace(
-        finding,
+        _finding(found, at_zero, design, options),
         notes=(_UNBOUNDED,) if math.isinf(high - low) else (),
         procedure=(_WIDENED,) if design.x.min() < 0 else (),
     )
 
 
-def _shifted_slopes(design: Ratings) -> tuple[Floats, float]:
-    """The finite slopes, and the place of the median once those below -1 count as the steepest."""
-    grid = on_grid(np.concatenate((design.x, design.y)))
-    # On the grid, a slope of exactly 1 or -1 is not lost to rounding.
-    x, y = (design.x, design.y) if grid.slack else np.split(grid.scaled.astype(np.float64), 2)
-    slopes = all_slopes(x, y)
-    if np.count_nonzero(slopes > 0) <= np.count_nonzero(slopes < 0):
-        raise HandfulError(
-            f"A Passing-Bablok line needs methods that rise together, and {design.who} do not."
-        )
-    repeats = np.unique(x + 1j * y, return_counts=True)[1]
-    pairs = math.comb(design.n, 2) - int(repeats @ (repeats - 1)) // 2
-    shift = np.count_nonzero(slopes < -1) + np.count_nonzero(slopes == -1) / 2
-    return slopes, (pairs - 1) / 2 + shift
+class _ShiftedSlopes:
+    """The finite slopes between pairs of points. Those below -1 count as the steepest."""
 
+    def __init__(self, design: Ratings) -> None:
+        n, grid = design.n, on_grid(np.concatenate((design.x, design.y)))
+        # On the grid, a slope of exactly 1 or -1 is not lost to rounding.
+        x, y = (design.x, design.y) if grid.slack else np.split(grid.scaled.astype(np.float64), 2)
+        self.slopes = slopes = all_slopes(x, y)
+        if np.count_nonzero(slopes > 0) <= np.count_nonzero(slopes < 0):
+            raise HandfulError(
+                f"A Passing-Bablok line needs methods that rise together, and {design.who} do not."
+            )
+        repeats = np.unique(x + 1j * y, return_counts=True)[1]
+        pairs = math.comb(n, 2) - int(repeats @ (repeats - 1)) // 2
+        shift = np.count_nonzero(slopes < -1) + np.count_nonzero(slopes == -1) / 2
+        self.centre = (pairs - 1) / 2 + shift
+        self.sd = math.sqrt(n * (n - 1) * (2 * n + 5) / 18)
 
-def _at_places(slopes: Floats, places: list[float]) -> list[float]:
-    """Halfway between two places is their mean. Beyond the finite slopes are the vertical ones."""
-    whole = [end(place) for place in places for end in (math.floor, math.ceil)]
-    inside = [place for place in whole if 0 <= place < len(slopes)]
-    found = dict(zip(inside, order_statistics(slopes, inside), strict=True))
-    values = [found.get(place, math.copysign(math.inf, place)) for place in whole]
-    return [(low + high) / 2 for low, high in zip(values[::2], values[1::2], strict=True)]
+    def median_and_limits(self, tail: float | None) -> list[float]:
+        half_width = round(critical_value(None, tail) * self.sd) / 2 if tail else 0
+        return self._at(self.centre, self.centre - half_width, self.centre + half_width)
 
+    def pvalue(self, null: float, alternative: Alternative) -> float:
+        """Kendall's test that the limits invert. Slopes equal to the null count for it."""
+        below, up_to = np.count_nonzero(self.slopes < null), np.count_nonzero(self.slopes <= null)
+        # The places nearest to the null at which a limit would leave it out, halfway ones included.
+        under, over = self._at(below - 0.5, up_to - 0.5)
+        last, first = below - (0.5 if under < null else 1), up_to - (0.5 if over > null else 0)
+        gaps = self.centre - first, last - self.centre
+        greater, less = (t_pvalue((2 * gap + 0.5) / self.sd, None, "greater") for gap in gaps)
+        return float(doubled_tail(greater, less, alternative))
 
-def _slope_pvalue(slopes: Floats, centre: float, sd: float, options: AgreementOptions) -> float:
-    """Kendall's test that the limits invert. Slopes equal to the null count for it."""
-    null = options.null or 0.0
-    below, up_to = int(np.count_nonzero(slopes < null)), int(np.count_nonzero(slopes <= null))
-    # The places nearest to the null at which a limit would leave it out, halfway ones included.
-    under, over = _at_places(slopes, [below - 0.5, up_to - 0.5])
-    last, first = below - (0.5 if under < null else 1), up_to - (0.5 if over > null else 0)
-    greater, less = (
-        float(t_pvalue((2 * gap + 0.5) / sd, None, "greater"))
-        for gap in (centre - first, last - centre)
-    )
-    return float(doubled_tail(greater, less, options.alternative))
+    def _at(self, *places: float) -> list[float]:
+        """Halfway between two places is their mean. Beyond the finite slopes are vertical ones."""
+        whole = [end(place) for place in places for end in (math.floor, math.ceil)]
+        inside = [place for place in whole if 0 <= place < len(self.slopes)]
+        found = dict(zip(inside, order_statistics(self.slopes, inside), strict=True))
+        values = [found.get(place, math.copysign(math.inf, place)) for place in whole]
+        return [(low + high) / 2 for low, high in zip(values[::2], values[1::2], strict=True)]
 
 
 def _intercept(design: Ratings, slope: float) -> float:
     return float(np.median(design.y - slope * design.x))
 
 
-def _intercept_limits(
-    design: Ratings, slopes: Floats, centre: float, sd: float, level: float
-) -> tuple[float, float]:
-    reach = round(critical_value(None, (1 - level) / 2) * sd) / 2
-    limits = _at_places(slopes, [centre + reach, centre - reach])
+def _intercept_limits(design: Ratings, limits: Sequence[float], level: float) -> Sequence[float]:
+    """From the slope's limits, the steeper first."""
     if design.x.min() >= 0:
-        low, high = (_intercept(design, s) if math.isfinite(s) else -s for s in limits)
-        return low, high
+        return [_intercept(design, s) if math.isfinite(s) else -s for s in limits]
     if not all(map(math.isfinite, limits)):
         return -math.inf, math.inf
     # The published limits lean on the slope alone, which says nothing where x is near zero.
@@ -181,7 +168,8 @@ def _is_straight(design: Ratings, slope: float) -> bool:
     return bool(np.ptp(design.y - slope * design.x) <= noise)
 
 
-def _check_varying(design: Ratings) -> None:
+def _check_points(design: Ratings, line: str) -> None:
+    design.require(3, line)
     for rater, values in zip(design.raters, design.values.T, strict=True):
         if not np.ptp(values):
             raise HandfulError(f'"{rater}" is always {values[0]:g}, so no line relates the two.')

@@ -22,11 +22,10 @@ from handful.data.reading.cells import looks_numeric
 from handful.data.structure.identifiers import has_id_name
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table
-from handful.families.agreement.design import Ratings
+from handful.families.agreement.design import LINES, Ratings
 
 MAX_CATEGORIES = 100
 MAX_RATERS = 100
-LINES = ("deming", "passing-bablok")
 
 _MAX_COUNT = 1_000_000
 

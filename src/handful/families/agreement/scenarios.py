@@ -7,9 +7,8 @@ import numpy as np
 
 from handful.core.question import Question
 from handful.core.types import Floats
-from handful.families.agreement.design import Ratings
-from handful.families.agreement.options import AgreementOptions
-from handful.families.agreement.reading import LINES
+from handful.families.agreement.design import LINES, AgreementOptions, Ratings
+from handful.families.agreement.icc import Icc
 from handful.resampling import reruns
 from handful.resampling.populations import Source, antilogs
 from handful.resampling.scenario import LIKE_YOURS, Simulated, shapes_like
@@ -117,7 +116,7 @@ def _for_icc(question: Question[Ratings]) -> dict[str, Simulated]:
     if options.form in (None, "absolute"):
         offsets = max(1 - icc / _estimate(question, average=None, form="consistency"), 0.0)
     sds = math.sqrt(icc), (math.sqrt(1 - icc - offsets),) * k, math.sqrt(offsets)
-    truth = k * icc / (1 + (k - 1) * icc) if options.average else icc
+    truth = Icc.of(design, options).from_single(icc)
     return {
         name: Simulated(data, truth, 0.0, replace(data, subject_sd=0.0))
         for name, shape in shapes_like(design.values.mean(axis=1)).items()

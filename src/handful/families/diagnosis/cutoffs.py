@@ -45,9 +45,7 @@ class Accuracy(NamedTuple):
 
 
 def with_accuracy(question: Question[Cases], finding: Finding) -> Finding:
-    design = question.design
-    options = question.options
-    assert isinstance(options, DiagnosisOptions)
+    design, options = question.design, DiagnosisOptions.of(question.options)
     notes = (*_backward(design, finding), *finding.notes)
     finding = replace(finding, notes=notes, tables={"ROC curve": _curve(design)})
     if (found := _accuracy(design, options.cutoff)) is None:

@@ -16,9 +16,8 @@ from handful.render.drawing.resamples import distribution_panels
 
 def panels(result: Result) -> list[Panel]:
     design = design_of(result, Cases)
-    data = Panel(
-        "data", partial(_classes, result=result, design=design), groups.width_of(design.classes)
-    )
+    width = groups.width_of(design.classes)
+    data = Panel("data", partial(_classes, result=result, design=design), width)
     curve = Panel("roc", partial(_curve, result=result, design=design), 3.6, 3.4)
     return [curve, *([] if design.levels else [data]), *distribution_panels(result)]
 
@@ -41,10 +40,8 @@ def _curve(ax: Axes, result: Result, design: Cases) -> None:
         marks.interval(ax, x, y, sensitivity.interval, "y")
         marks.interval(ax, y, x, across, "x")
         scored = ", scored on held-out cases" if record.apparent else ""
-        bars = (
-            f", with each rate's {words.interval_name(result.confidence_level)}" if across else ""
-        )
-        words.caption(f"The point is {record.rule}{scored}{bars}")
+        bars = f", with each rate's {words.interval_name(result.confidence_level)}"
+        words.caption(f"The point is {record.rule}{scored}{bars if across else ''}")
     marks.percent_ticks(ax, "x")
     marks.percent_ticks(ax, "y")
     words.label(ax, "1 - specificity", "Sensitivity")

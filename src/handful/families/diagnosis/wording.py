@@ -14,14 +14,11 @@ def sentence(result: Result) -> str:
     sizes = f"{diseased:,} with and {healthy:,} without"
     area = apa.figures(result, style="fraction")
     opening = f"As a test for {design.condition}, {design.positive}"
-    if not isinstance(record, Accuracy) or result.parts is None:
-        accuracy = ""
-    else:
-        rates = [
-            apa.estimate_of(result.parts[n], style="percent")
-            for n in ("sensitivity", "specificity")
-        ]
-        accuracy = f"a sensitivity of {rates[0]}, and a specificity of {rates[1]}"
+    accuracy = ""
+    if isinstance(record, Accuracy) and result.parts is not None:
+        parts = result.parts["sensitivity"], result.parts["specificity"]
+        sensitivity, specificity = (apa.estimate_of(part, style="percent") for part in parts)
+        accuracy = f"a sensitivity of {sensitivity}, and a specificity of {specificity}"
         if design.kind == YES_NO:
             return f"{opening} had {accuracy} ({sizes})."
         chosen = ", chosen from the data," if record.apparent else ""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -75,20 +76,28 @@ class Rates(Measurements):
     def title(self) -> str:
         return f"{self.outcome} {self.unit}" + (f", by {self.factor}" if self.factor else "")
 
-    def totals(self, group: int) -> tuple[int, float]:
-        return int(self.events[group].sum()), float(self.exposures[group].sum())
+    @cached_property
+    def totals(self) -> list[tuple[int, float]]:
+        """Each group's events and exposure."""
+        groups = zip(self.events, self.exposures, strict=True)
+        return [(int(events.sum()), float(exposures.sum())) for events, exposures in groups]
+
+    @property
+    def compared(self) -> tuple[int, ...]:
+        """The only group; or of two, the one that is compared and then its baseline."""
+        return self.contrasts[0] if self.contrasts else (0,)
 
     def only(self, groups: Sequence[int]) -> Self:
         """These groups, of which the first is the baseline."""
-        names = ("events", "exposures", "labels", *(["cases"] if self.cases else []))
-        kept: Any = {name: tuple(getattr(self, name)[at] for at in groups) for name in names}
-        return replace(self, control=None, **kept)
+        each = ((self.events[at], self.exposures[at], self.labels[at]) for at in groups)
+        events, times, labels = zip(*each, strict=True)
+        return replace(self, events=events, exposures=times, labels=labels, control=None, cases=())
 
     def direction(self, ratio: bool) -> str:
         return self.contrast_name(*self.contrasts[0], True) if len(self.labels) == 2 else ""
 
     def overview(self) -> Columns:
-        events, exposures = np.array([self.totals(at) for at in range(len(self.labels))]).T
+        events, exposures = np.transpose(self.totals)
         exposed = (exposures * self.per).tolist()
         columns: list[tuple[str, Sequence[Any]]] = [
             *([(self.factor, self.labels)] if len(self.labels) > 1 else []),

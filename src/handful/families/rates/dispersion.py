@@ -76,7 +76,7 @@ def widened(design: Rates, options: Options) -> Inference:
 def central(design: Rates, options: Options, dispersion: Dispersion | None = None) -> Inference:
     """Garwood's interval, or for a ratio Clopper and Pearson's, on the effective counts."""
     factor, df = dispersion or Dispersion()
-    group, *baseline = design.contrasts[0] if design.contrasts else (0,)
+    group, *baseline = design.compared
     count, scale = design.events[group].sum(axis=-1) / factor, design.exposures[group].sum()
     curve: _Count | _Share
     if baseline:

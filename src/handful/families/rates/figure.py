@@ -34,7 +34,7 @@ def _rates(ax: Axes, result: Result, design: Rates) -> None:
     else:
         order = np.argsort(at)
         ax.set_xlim(-0.6, len(at) - 0.4)
-        counts = [f"{design.totals(group)[0]:,} events" for group in order]
+        counts = [f"{design.totals[group][0]:,} events" for group in order]
         names = [design.labels[group] if design.contrasts else "" for group in order]
         words.name_columns(ax, names, below=counts)
     groups.bars(ax, at, heights)
@@ -59,7 +59,7 @@ def _rates(ax: Axes, result: Result, design: Rates) -> None:
 
 def _with_limits(result: Result, group: Rates) -> tuple[float, float, float]:
     """By the result's own method, or where that has no interval, by the default."""
-    events, exposure = group.totals(0)
+    events, exposure = group.totals[0]
     options = Options(confidence_level=result.confidence_level or 0.95)
     assert result.question is not None
     try:

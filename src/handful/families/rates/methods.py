@@ -13,6 +13,7 @@ from handful.core.result import Finding
 from handful.exact.counts.binomial import Binomial
 from handful.exact.counts.discrete import ExponentialFamily, Rule
 from handful.exact.counts.findings import RULE_WORDS, count_test
+from handful.exact.counts.fourfold import ratio
 from handful.exact.counts.poisson import Poisson
 from handful.families.rates import overall
 from handful.families.rates.design import SUBJECTS, TOTALS, Rates
@@ -35,11 +36,11 @@ class RateOptions(Options):
 
 
 def _estimate(design: Rates) -> float | None:
-    if not design.contrasts:
-        events, exposure = design.totals(0)
+    (events, exposure), *baseline = (design.totals[group] for group in design.compared)
+    if not baseline:
         return events / exposure
-    (events, exposure), (others, baseline) = map(design.totals, design.contrasts[0])
-    return events / exposure * baseline / others if others else math.inf if events else None
+    others, other_exposure = baseline[0]
+    return ratio(events / exposure * other_exposure, others)
 
 
 def _with_estimate(design: Rates, finding: Finding) -> Finding:
@@ -51,10 +52,9 @@ def _with_estimate(design: Rates, finding: Finding) -> Finding:
 def _exact(rule: Rule, design: Rates, options: Options) -> Finding:
     """Given the events in both groups, those in one are binomial."""
     family: ExponentialFamily = Poisson()
-    group, *baseline = design.contrasts[0] if design.contrasts else (0,)
-    count, scale = design.totals(group)
+    (count, scale), *baseline = (design.totals[group] for group in design.compared)
     if baseline:
-        others, exposure = design.totals(baseline[0])
+        others, exposure = baseline[0]
         family, scale = Binomial(count + others), scale / exposure
     elif (options.null or 0) * scale > 1e14:
         raise HandfulError("`null` implies over 1e14 events. Check its units.")

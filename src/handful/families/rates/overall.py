@@ -33,7 +33,7 @@ def of_subjects(design: Rates) -> Finding | None:
 
 def of_totals(design: Rates) -> Finding | None:
     """Given their sum, the groups' events are multinomial, in proportion to the exposures."""
-    events, exposures = np.array([design.totals(at) for at in range(len(design.labels))]).T
+    events, exposures = np.transpose(design.totals)
     if not events.any():
         return None
     shares = (exposures / exposures.sum()).tolist()

@@ -7,7 +7,7 @@ from handful.core.form import CONTROL, Ask, Example, Form, Shape
 from handful.core.options import check_number
 from handful.core.registry import Lazy
 from handful.core.result import Result
-from handful.core.types import Alternative, ColumnName, Level, Missing
+from handful.core.types import ColumnName, Level, Missing
 from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
 from handful.data.table import Data, as_table
@@ -65,7 +65,7 @@ VERB = Verb(
 )
 
 
-@with_data_options()
+@with_data_options(without=("exact", "n_resamples", "rng"))
 def rate(
     events: Any = None,
     time: Any = None,
@@ -78,9 +78,8 @@ def rate(
     method: str | None = None,
     adjust: str | None = None,
     null: float | None = None,
-    alternative: Alternative = "two-sided",
-    confidence_level: float | None = 0.95,
     missing: Missing = "drop",
+    **shared: Any,
 ) -> Result:
     """How often does it happen? A rate of events, or the ratio of rates between groups.
 
@@ -107,12 +106,8 @@ def rate(
             "bonferroni", "sidak", "holm-sidak", "fdr" or "none".
         null: The rate to test against; or the ratio, which is 1 by default.
     """
-    options = RateOptions.checked(
-        null=None if null is None else check_number("null", null, above=0),
-        alternative=alternative,
-        confidence_level=confidence_level,
-        adjust=adjust,
-    )
+    null = None if null is None else check_number("null", null, above=0)
+    options = RateOptions.checked(null=null, adjust=adjust, **shared)
     if time is not None and exposure is not None:
         raise HandfulError("The exposure is given twice. Leave out `exposure`.")
     given = exposure if time is None else time

@@ -37,7 +37,7 @@ class Counts:
 def scenarios(question: Question[Rates]) -> dict[str, Simulated]:
     """A group with no events is given half of one. Totals cannot show overdispersion."""
     design = question.design
-    events, exposures = np.array([design.totals(at) for at in range(len(design.labels))]).T
+    events, exposures = np.transpose(design.totals)
     rates = np.maximum(events, 0.5) / exposures
     pooled = np.full(len(rates), max(events.sum(), 0.5) / exposures.sum())
     spreads = {LIKE_YOURS: _spread_of(design), **(_SPREADS if design.has_subjects else {})}

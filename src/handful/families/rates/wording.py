@@ -38,7 +38,7 @@ def sentence(result: Result) -> str:
 
 
 def _counted(design: Rates, group: int) -> str:
-    events, exposure = design.totals(group)
+    events, exposure = design.totals[group]
     return f"{events:,} in {apa.value(exposure * design.per, 6)} {design.units}"
 
 

@@ -1,6 +1,7 @@
 """Agreement: the limits or the line beside the answer, and each ICC with when to use it."""
 
 from handful.core.result import Result
+from handful.families.agreement.icc import Icc
 from handful.families.agreement.kappa import Agreement
 from handful.families.agreement.limits import Limits
 from handful.render import numbers
@@ -22,10 +23,8 @@ def layout(result: Result) -> Layout:
         return generic.around(result, [("Agreement", f"{observed}  ({by_chance} by chance)")])
     if isinstance(record, Limits) and parts is not None:
         lower, upper = (part.estimate or 0.0 for part in parts.values())
-        facts = [(parts.title, numbers.span(lower, upper))]
-        return generic.around(
-            result, [*facts, ("SD of the differences", numbers.number(record.sd))]
-        )
-    if result.measure == "icc" and parts is not None:
+        spread = "SD of the differences", numbers.number(record.sd)
+        return generic.around(result, [(parts.title, numbers.span(lower, upper)), spread])
+    if isinstance(record, Icc) and parts is not None:
         return generic.around(result, blocks=[Paragraph(_CHOOSING)])
     return generic.around(result)

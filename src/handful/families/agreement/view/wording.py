@@ -3,6 +3,7 @@
 from handful.core.question import design_of
 from handful.core.result import Result
 from handful.families.agreement.design import Ratings
+from handful.families.agreement.icc import Icc
 from handful.families.agreement.kappa import Agreement
 from handful.families.agreement.limits import Limits
 from handful.render import apa
@@ -19,19 +20,18 @@ def sentence(result: Result) -> str:
             f"the lower {apa.level(record.content)} limit of agreement was {lower}, and the upper "
             f"{upper}{apa.aside(result, float(result.ratio), size)}."
         )
-    if result.direction and parts is not None:
-        return (
-            f"The line of {result.direction} had a slope of "
-            f"{apa.figures(result)}, and an intercept of "
-            f"{apa.estimate_of(parts['intercept'])}{apa.aside(result, None, size)}."
-        )
-    found = apa.figures(result, style="fraction")
-    if isinstance(record, Agreement):
-        found += f", with an observed agreement of {apa.percent(record.observed)}"
-    else:
-        symbol, _, form = name.partition(", ")
-        name = f"{symbol} ({form})"
-    return f"For {result.title}, {name} was {found}{apa.aside(result, 0, size)}."
+    if isinstance(record, Icc | Agreement):
+        found = apa.figures(result, style="fraction")
+        if isinstance(record, Icc):
+            name = "{} ({})".format(*record.symbol_and_words)
+        else:
+            found += f", with an observed agreement of {apa.percent(record.observed)}"
+        return f"For {result.title}, {name} was {found}{apa.aside(result, 0, size)}."
+    assert parts is not None
+    return (
+        f"The line of {result.direction} had a slope of {apa.figures(result)}, and an intercept "
+        f"of {apa.estimate_of(parts['intercept'])}{apa.aside(result, None, size)}."
+    )
 
 
 def methods(result: Result) -> str:
@@ -41,6 +41,6 @@ def methods(result: Result) -> str:
         what = "ratios" if result.ratio else "differences"
         enclosed = f"The limits estimate the central {apa.level(record.content)} of {what}."
         return generic.methods(result, task, after=[enclosed])
-    if result.direction:
-        return generic.methods(result, f"fitted a line of {result.direction}")
-    return generic.methods(result, f"{task} by {result.quantity},")
+    if isinstance(record, Icc | Agreement):
+        return generic.methods(result, f"{task} by {result.quantity},")
+    return generic.methods(result, f"fitted a line of {result.direction}")
