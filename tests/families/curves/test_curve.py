@@ -214,3 +214,25 @@ def test_follow_ups(enzyme):
     km = enzyme(where="state == 'treated'").coefficients["km"]
     assert {"profile", "wald", "hc3"} < set(hf.cross_check(km))
     assert hf.audit(km, n_resamples=40)["profile, normal"].estimate > 0.8
+
+
+def test_what_experiments_share_is_tested_by_t_and_noted():
+    tops = {"a": [1.0, 1.05, 0.97], "b": [2.0, 2.1, 1.9]}
+    runs = [(g, f"{g}{at}", top) for g, each in tops.items() for at, top in enumerate(each)]
+    data = {
+        "x": np.tile(DOSES, 6),
+        "y": np.concatenate([top * response(seed=at) for at, (*_, top) in enumerate(runs)]),
+        "g": np.repeat([run[0] for run in runs], len(DOSES)),
+        "run": np.repeat([run[1] for run in runs], len(DOSES)),
+    }
+    model = hf.curve("y ~ x", data=data, group="g", unit="run", shared="top")
+    alone = hf.curve("y ~ x", data=data, by="run")
+    found = np.reshape([alone[run[1]].coefficients["top"].estimate for run in runs], (2, 3))
+    assert model.shared_test.pvalue == approx(stats.ttest_ind(*found, equal_var=False).pvalue, 1e-3)
+    assert any(note.startswith("The groups seem to differ") for note in model.notes)
+
+
+def test_a_value_derived_from_an_unbounded_parameter_is_unbounded():
+    model = hf.curve("y ~ x", data={"x": DOSES, "y": response(ec50=1e5, sd=0.1)})
+    assert model.derive("top - bottom").interval == (-np.inf, np.inf)
+    assert np.isfinite(model.derive("2 * bottom").interval).all()

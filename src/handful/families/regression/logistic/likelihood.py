@@ -33,7 +33,6 @@ class LogisticLikelihood(Likelihood):
 
     @property
     def steps(self) -> float:
-        """Roughly the arithmetic in one evaluation."""
         return float(len(self.y) * (self.size**2 + 30 * self.classes) + self.size**3)
 
     @cached_property
@@ -79,8 +78,7 @@ class LogisticLikelihood(Likelihood):
     def refit(self, counts: Floats, start: Floats) -> Floats:
         """NaN where there is no maximum, or the counts leave a coefficient undetermined."""
         fits, deviances = self.maximize(np.tile(start, (len(counts), 1)), counts=counts)
-        fits[deviances == math.inf] = np.nan
-        return fits
+        return np.where(deviances[:, None] < math.inf, fits, np.nan)
 
 
 def log_odds(directions: Floats, coordinates: Floats) -> Floats:
