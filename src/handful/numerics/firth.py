@@ -25,10 +25,13 @@ def firth_penalty(information: Floats) -> tuple[Floats, Floats]:
     return np.where(usable, np.log(curvatures).sum(axis=1) / 2, -np.inf), inverse
 
 
-def firth_restarts(maximum: Maximum, q: Floats, cases: float, offsets: Numbers = 0.0) -> Floats:
+def firth_restarts(
+    maximum: Maximum, q: Floats, cases: float = np.inf, offsets: Numbers = 0.0
+) -> Floats:
     """Firth's penalty is not concave. Where the data are weak it can raise further maxima.
 
-    `q` and `offsets` give each row's log odds, or its log mean.
+    `q` and `offsets` give each row's log odds, or its log mean. If the `cases` are few,
+    slighter signs of weakness are heeded.
     """
     size = len(maximum.mle)
     few = cases < _ROWS_PER_COEFFICIENT * size

@@ -41,7 +41,7 @@ class CurveProfile(Profile):
         directions, copies = _distinct(directions)
         maximum, far, ceiling = self.maximum, self.far(directions), self.maximum.ceiling(root)
         owners, starts, reached = self._starts(directions, root, tested)
-        ends = self._extend(directions, root, owners, starts, reached)
+        ends = self._extend(directions, far, root, owners, starts, reached)
         if len(ends) and not (reached < far).all():
             if self.squares.lacks_grid:
                 # The region has an arm without end, out along which other limits may lie.
@@ -54,7 +54,7 @@ class CurveProfile(Profile):
                 slack = 1e-3 * maximum.errors(directions).clip(max=1)
                 owners = np.flatnonzero(values.max(axis=0) > reached + slack)
                 starts = ends[values.argmax(axis=0)[owners]]
-            self._extend(directions, root, owners, starts, reached)
+            self._extend(directions, far, root, owners, starts, reached)
         return np.where(reached < far, reached, np.inf)[copies]
 
     def candidates(self, slope: Floats, root: float) -> list[Floats]:
@@ -115,10 +115,16 @@ class CurveProfile(Profile):
         return best(np.vstack([point, *lowest])) if lowest else (point, least)
 
     def _extend(
-        self, directions: Floats, root: float, owners: Integers, starts: Floats, reached: Floats
+        self,
+        directions: Floats,
+        far: Floats,
+        root: float,
+        owners: Integers,
+        starts: Floats,
+        reached: Floats,
     ) -> Floats:
         """Search from each start in its owner's direction, raising `reached`. Gives the ends."""
-        squares, maximum, far = self.squares, self.maximum, self.far(directions)
+        squares, maximum = self.squares, self.maximum
         live = reached[owners] < far[owners]
         owners, starts = owners[live], starts[live]
         for batch in squares.batches(starts):

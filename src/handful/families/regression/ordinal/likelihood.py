@@ -100,7 +100,7 @@ class OrdinalLikelihood(Likelihood):
 
     def restarts(self, maximum: Maximum) -> Floats:
         rows = self.rows.reshape(-1, len(maximum.mle))
-        return firth_restarts(maximum, rows, self.counts.sum())[:FEW_RESTARTS]
+        return firth_restarts(maximum, rows)[:FEW_RESTARTS]
 
     def mended(self, starts: Floats, directions: Floats) -> Floats:
         """Thresholds that are out of order take the spacing of `start`, and move together."""
