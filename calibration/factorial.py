@@ -9,7 +9,6 @@ import numpy as np
 import handful as hf
 from calibration.cases import REPEATED, SHAPES, UNEQUAL, Case, Departure, by_scenario, plus
 from handful.families.means.factorial import analyses, gls, repeated
-from handful.families.means.factorial.design import comparisons_of
 from handful.numerics.inference import t_pvalue
 from handful.numerics.multiplicity import sidak
 from handful.resampling.reruns import Arrays
@@ -91,7 +90,7 @@ def _term(title: str, size: str, columns: _Columns, term: str = "a:b", **more: A
 def _adjusted_pvalues(result: hf.Result, arrays: Arrays) -> np.ndarray:
     design = replace(result.question.design, values=arrays[0])
     analysis = _ANALYSES[design.layout.subjects is not None, result.method](design)
-    value, error, df = analysis.differences(comparisons_of(design))
+    value, error, df = analysis.differences()
     return sidak(t_pvalue(value / error, df, "two-sided"))
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import handful as hf
-from handful.families.means.factorial.design import comparisons_of
 from handful.families.means.factorial.gls import Generalised
 
 SUBJECT, TIME = np.indices((10, 4)).reshape(2, -1)
@@ -39,7 +38,7 @@ def test_dropout_that_follows_earlier_values_leaves_no_bias():
     y = walks(1000)
     y[:, 5:] = np.take_along_axis(y[:, 5:], y[:, 5:, 2:3].argsort(axis=1), axis=1)
     design = replace(ask(y[0]).question.design, values=y.reshape(1000, -1)[:, STAYED])
-    last = Generalised(design).differences(comparisons_of(design)).value[:, -1]
+    last = Generalised(design).differences().value[:, -1]
     assert y[:, 5:8, 3].mean() - y[:, :5, 3].mean() < -0.8
     assert abs(last.mean()) < 0.15
     assert last[7] == pytest.approx(ask(y[7]).parts.at(3).estimate)

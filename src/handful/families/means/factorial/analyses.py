@@ -1,7 +1,7 @@
 """Analyses with one error stratum: of independent rows, a crossover, or a random intercept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -11,7 +11,8 @@ from handful.core.errors import HandfulError
 from handful.core.method import Inference
 from handful.core.result import Finding
 from handful.core.types import Floats, Numbers
-from handful.families.means.factorial.design import Comparison, Factorial
+from handful.families.means.factorial.design import Factorial
+from handful.families.means.factorial.layout import Weights
 from handful.families.means.factorial.strata import Stratum, StratumFit
 from handful.models import linear
 from handful.models.mixed.approximations import KenwardRoger
@@ -45,7 +46,6 @@ class Classical:
     """Least squares with one error variance. Other analyses change how it judges uncertainty."""
 
     design: Factorial
-    _lines: dict[str, Squares] = field(default_factory=dict, init=False)
 
     has_squares: ClassVar[bool] = True
 
@@ -70,6 +70,7 @@ class Classical:
         """Whether every comparison has the same error variance."""
         return type(self) is Classical
 
+    @property
     def pair_test(self) -> str:
         return "a t test with the residual variance"
 
@@ -78,11 +79,6 @@ class Classical:
         return finding
 
     def squares(self, term: str) -> Squares:
-        if term not in self._lines:
-            self._lines[term] = self._squares(term)
-        return self._lines[term]
-
-    def _squares(self, term: str) -> Squares:
         return Squares(*self.fit.squares(term), self.fit.residual_squares, self.stratum.df)
 
     def is_testable(self, term: str) -> bool:
@@ -94,9 +90,11 @@ class Classical:
     def estimates(self, directions: Floats) -> Estimate:
         return self.fit.pooled(directions)
 
-    def differences(self, comparisons: Sequence[Comparison]) -> Estimate:
-        rows = np.array([each.cells for each in comparisons]) @ self.design.layout.cell_rows
-        return self.estimates(self.stratum.directions(rows))
+    def differences(self) -> Estimate:
+        return self.weighted([each.weights for each in self.design.comparisons])
+
+    def weighted(self, weights: Sequence[Weights]) -> Estimate:
+        return self.estimates(self.stratum.directions(self.design.layout.rows(weights)))
 
     def adjusted_means(self) -> Estimate:
         """Of every cell, at the covariates' means."""
@@ -114,6 +112,7 @@ class Classical:
 
 
 class AnovaType(Classical):
+    @property
     def pair_test(self) -> str:
         independent = self.stratum.subjects is None
         return unpooled_test(self.design) if independent else "a t test with CR2 errors"
@@ -136,8 +135,7 @@ def unpooled_test(design: Factorial) -> str:
 class Hc2(Classical):
     """As `fit` does it, for one data set."""
 
-    def pair_test(self) -> str:
-        return "a t test with HC2 errors"
+    pair_test = "a t test with HC2 errors"
 
     @cached_property
     def solution(self) -> linear.LeastSquares:
@@ -158,9 +156,7 @@ class RandomIntercept(Classical):
     """For one data set."""
 
     has_squares = False
-
-    def pair_test(self) -> str:
-        return "a t test with Kenward and Roger's standard error and df"
+    pair_test = "a t test with Kenward and Roger's standard error and df"
 
     @cached_property
     def stratum(self) -> Stratum:

@@ -8,7 +8,7 @@ import numpy as np
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.data.labels import grouped
-from handful.families.means.factorial.design import Comparison, Factorial, strata_of
+from handful.families.means.factorial.design import Comparison, Factorial
 from handful.families.means.groups.pairwise import chosen_rule
 from handful.numerics import simultaneous
 from handful.numerics.adjustment import (
@@ -27,7 +27,7 @@ def subject_of(design: Factorial) -> str:
     """As in "Comparisons of genotype within each day"."""
     factors = design.layout.factors
     factor = factors[design.compared]
-    by = " and ".join(factors[at].name for at in strata_of(design))
+    by = " and ".join(factors[at].name for at in design.strata)
     control = "" if design.control is None else factor.levels[design.control]
     against = control and f" with {'level ' if control.isdigit() else ''}{control}"
     return f"Comparisons of {factor.name}{against}" + (f" within each {by}" if by else "")
@@ -45,20 +45,16 @@ def rule_for(design: Factorial, options: Options, pooled: bool) -> Adjustment:
 
 
 def t_tests(
-    design: Factorial,
-    comparisons: Sequence[Comparison],
-    differences: Estimate,
-    rule: Adjustment,
-    options: Options,
+    design: Factorial, differences: Estimate, rule: Adjustment, options: Options
 ) -> list[Finding]:
     """All the comparisons are one family. One that the data do not determine is left blank."""
-    found, known = [Finding()] * len(comparisons), np.flatnonzero(~np.isnan(differences.value))
-    if len(known):
-        kept = [comparisons[at] for at in known.tolist()]
+    found = [Finding()] * len(design.comparisons)
+    if known := np.flatnonzero(~np.isnan(differences.value)).tolist():
+        kept = [design.comparisons[at] for at in known]
         rule = rule if len(known) > 1 else UNADJUSTED
         estimates = Estimate(*(np.nan_to_num(part[known]) for part in differences))
         tests = t_comparisons(estimates, rule, options, partial(_max_t, design, kept, rule))
-        for at, test in zip(known.tolist(), tests, strict=True):
+        for at, test in zip(known, tests, strict=True):
             found[at] = test
     return found
 
@@ -73,8 +69,7 @@ def _max_t(
         if rule is TUKEY:
             levels = {level for each in own for level in (each.first, each.second)}
             return simultaneous.studentized_range(len(levels))
-        stratum = layout.independent
-        directions = stratum.directions(np.array([each.cells for each in own]) @ layout.cell_rows)
+        directions = layout.independent.directions(layout.rows(each.weights for each in own))
         return simultaneous.of_covariance(directions @ directions.T, two_sided)
 
     return simultaneous.independent([family(own) for own in strata.values()])

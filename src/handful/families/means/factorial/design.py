@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import product
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,10 +20,21 @@ from handful.data.designs import (
     summary_of,
 )
 from handful.data.labels import Labels
-from handful.families.means.factorial.layout import FactorialLayout
+from handful.families.means.factorial.layout import FactorialLayout, Weights
 from handful.families.means.factorial.methods import UNREPLICATED
 
 MAX_COMPARISONS = 5_000
+
+
+class Comparison(NamedTuple):
+    """Level `first` minus level `second` of the compared factor, at some levels of the others."""
+
+    name: str
+    ratio_name: str
+    first: int
+    second: int
+    at: dict[int, int]
+    weights: Weights
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -77,8 +87,41 @@ class Factorial(BaseDesign):
         return self.term or max(own, key=lambda name: len(named[name]))
 
     @property
+    def tested_terms(self) -> list[str]:
+        every = [*self.layout.named_terms, *(each.name for each in self.layout.covariates)]
+        return every if self.term is None else [self.term]
+
+    @property
     def contrasts(self) -> tuple[tuple[int, int], ...]:
         return contrasts(self.layout.shape[self.compared], self.control, self.later_first)
+
+    @property
+    def strata(self) -> list[int]:
+        """The factors that interact with the compared one. Comparisons average over the rest."""
+        together = {at for term in self.layout.terms if self.compared in term for at in term}
+        return sorted(together - {self.compared})
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        layout, by, pairs = self.layout, self.strata, self.contrasts
+        levels, names = layout.factors[self.compared].levels, layout.names_of(by, True)
+        if len(pairs) * len(names) > MAX_COMPARISONS:
+            raise HandfulError(
+                f"There would be {len(pairs) * len(names):,} comparisons; the limit is "
+                f"{MAX_COMPARISONS:,}. Name a `control`, or put first the factor with fewer levels."
+            )
+        found, units = [], [np.eye(count) for count in layout.shape]
+        for name, codes in zip(names, np.ndindex(*(layout.shape[f] for f in by)), strict=True):
+            at, own = dict(zip(by, codes, strict=True)), units[self.compared]
+            weights = [unit[at[f]] if f in at else unit.mean(0) for f, unit in enumerate(units)]
+            for first, second in pairs:
+                weights[self.compared] = own[first] - own[second]
+                ending = f"{levels[second]} | {name}" if by else levels[second]
+                difference, ratio = (f"{levels[first]} {sign} {ending}" for sign in "-/")
+                found.append(Comparison(difference, ratio, first, second, at, tuple(weights)))
+        if len({comparison.name for comparison in found}) < len(found):
+            raise HandfulError("Two comparisons would have the same name. Rename a level.")
+        return found
 
     @property
     def displayed(self) -> Self:
@@ -87,7 +130,7 @@ class Factorial(BaseDesign):
         additive = len(layout.terms) == len(layout.factors) > 1 and layout.kind != UNREPLICATED
         if not additive or layout.subjects is not None or layout.counts.max() > 1:
             return self
-        alone = FactorialLayout((layout.factors[self.compared],), ((0,),), (), None, None)
+        alone = FactorialLayout((layout.factors[self.compared],), ((0,),))
         return replace(self, layout=alone, compared=0)
 
     def direction(self, ratio: bool) -> str:
@@ -103,7 +146,7 @@ class Factorial(BaseDesign):
         return replace(self, values=np.log(self.values))
 
     def ratio_names(self) -> dict[str, str]:
-        return {each.name: each.ratio_name for each in comparisons_of(self)}
+        return {each.name: each.ratio_name for each in self.comparisons}
 
     def samples(self) -> dict[int, Floats]:
         """The values of each cell that has any."""
@@ -149,58 +192,3 @@ class Factorial(BaseDesign):
             )
             if smaller.kind == self.kind and smaller.layout.within == self.layout.within:
                 yield f"{units.name} {label}", smaller
-
-
-class Comparison(NamedTuple):
-    """Level `first` minus level `second` of the compared factor, at some levels of the others."""
-
-    name: str
-    ratio_name: str
-    first: int
-    second: int
-    at: dict[int, int]
-    weights: tuple[Floats, ...]
-    """On the levels of each factor. A cell's weight is their product."""
-
-    def over(self, factors: Sequence[int]) -> Floats:
-        return combined(self.weights, factors)
-
-    @property
-    def cells(self) -> Floats:
-        return self.over(range(len(self.weights)))
-
-
-def combined(weights: Sequence[Floats], factors: Sequence[int]) -> Floats:
-    """From weights on each factor's levels, the weight of each combination of these factors."""
-    each = (weights[at] for at in factors)
-    return np.asarray(reduce(np.multiply.outer, each, np.ones(1))).ravel()
-
-
-def strata_of(design: Factorial) -> list[int]:
-    """The factors that interact with the compared one. Over the rest, comparisons are averaged."""
-    together = {at for term in design.layout.terms if design.compared in term for at in term}
-    return sorted(together - {design.compared})
-
-
-def comparisons_of(design: Factorial) -> list[Comparison]:
-    layout, by = design.layout, strata_of(design)
-    levels = layout.factors[design.compared].levels
-    pairs, strata = design.contrasts, layout.names_of(by, True)
-    if len(pairs) * len(strata) > MAX_COMPARISONS:
-        raise HandfulError(
-            f"There would be {len(pairs) * len(strata):,} comparisons; the limit is "
-            f"{MAX_COMPARISONS:,}. Name a `control`, or put first the factor with fewer levels."
-        )
-    found, units = [], [np.eye(count) for count in layout.shape]
-    for stratum, codes in zip(strata, product(*(range(layout.shape[f]) for f in by)), strict=True):
-        at = dict(zip(by, codes, strict=True))
-        weights = [unit[at[f]] if f in at else unit.mean(axis=0) for f, unit in enumerate(units)]
-        for first, second in pairs:
-            own = units[design.compared]
-            weights[design.compared] = own[first] - own[second]
-            ending = f"{levels[second]} | {stratum}" if by else levels[second]
-            difference, ratio = (f"{levels[first]} {sign} {ending}" for sign in "-/")
-            found.append(Comparison(difference, ratio, first, second, at, tuple(weights)))
-    if len({comparison.name for comparison in found}) < len(found):
-        raise HandfulError("Two comparisons would have the same name. Rename a level.")
-    return found

@@ -16,8 +16,8 @@ from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.families.means.factorial.analyses import Classical, Squares
 from handful.families.means.factorial.comparisons import rule_for, subject_of, t_tests
-from handful.families.means.factorial.design import Comparison, Factorial, comparisons_of
-from handful.families.means.factorial.layout import FactorialLayout
+from handful.families.means.factorial.design import Factorial
+from handful.families.means.factorial.layout import FactorialLayout, combined
 from handful.models.inference import notes_of
 from handful.models.pairwise import require_baseline, strongest
 from handful.numerics.adjustment import Adjustment, family_floor_note
@@ -25,6 +25,8 @@ from handful.numerics.inference import t_inference, t_test
 from handful.numerics.means import Estimate
 
 Analyse: TypeAlias = Callable[[Factorial], Classical]
+TestTerm: TypeAlias = Callable[[Classical, str], Finding]
+TestPairs: TypeAlias = Callable[[Classical, Options], tuple[list[Finding], Adjustment]]
 
 _MAX_NAMED = 6
 _TYPE_III = "Each term was adjusted for all the others (type III), with cells weighted equally."
@@ -47,44 +49,43 @@ def batch(analyse: Analyse, design: Factorial, options: Options) -> Inference:
     analysis = analyse(design)
     if not design.is_one_difference:
         return analysis.test(design.leading_term)
-    value, error, df = (part[..., 0] for part in analysis.differences(comparisons_of(design)))
+    value, error, df = (part[..., 0] for part in analysis.differences())
     return t_test(value, error, df, options)
 
 
 def run(analyse: Analyse, design: Factorial, options: Options) -> Finding:
-    check_direction(design, options)
-    analysis = analyse(design)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        terms = {name: with_effect_sizes(_term(analysis, name)) for name in tested_terms(design)}
-        require_a_test(analysis, terms)
-        if design.term is not None:
-            return terms[design.term]
-        comparisons, rule = comparisons_of(design), rule_for(design, options, analysis.pools)
-        pairs = t_tests(design, comparisons, analysis.differences(comparisons), rule, options)
-        if not design.is_one_difference:
-            said = (f"Each comparison used {analysis.pair_test()}.",)
-            pairs = [replace(pair, procedure=said) for pair in pairs]
-        return assembled(analysis, terms, comparisons, pairs, rule, options)
+    return answer(analyse(design), _term, _pairs, options)
 
 
-def check_direction(design: Factorial, options: Options) -> None:
+@np.errstate(divide="ignore", invalid="ignore")
+def answer(analysis: Classical, test: TestTerm, compare: TestPairs, options: Options) -> Finding:
+    design = analysis.design
     sided = options.alternative != "two-sided"
     if design.term is not None and (sided or options.null):
         option = "A one-sided `alternative`" if sided else "`null`"
         raise HandfulError(f"{option} does not apply to the test of a term.")
     if design.layout.shape[design.compared] > 2:
         require_baseline(design.control, options)
+    terms = {
+        name: _with_effect_sizes(test(analysis, name))
+        if analysis.is_testable(name)
+        else confounded(name, design.layout)
+        for name in design.tested_terms
+    }
+    _require_a_test(analysis, terms)
+    if design.term is not None:
+        return terms[design.term]
+    return _assembled(analysis, terms, *compare(analysis, options), options)
 
 
-def tested_terms(design: Factorial) -> list[str]:
-    layout = design.layout
-    every = [*layout.named_terms, *(covariate.name for covariate in layout.covariates)]
-    return every if design.term is None else [design.term]
+def _pairs(analysis: Classical, options: Options) -> tuple[list[Finding], Adjustment]:
+    design, rule = analysis.design, rule_for(analysis.design, options, analysis.pools)
+    said = () if design.is_one_difference else (f"Each comparison used {analysis.pair_test}.",)
+    pairs = t_tests(design, analysis.differences(), rule, options)
+    return [replace(pair, procedure=said) for pair in pairs], rule
 
 
 def _term(analysis: Classical, name: str) -> Finding:
-    if not analysis.is_testable(name):
-        return confounded(name, analysis.design.layout)
     test = analysis.test(name)
     squares = analysis.squares(name) if analysis.has_squares else None
     if np.isfinite([test.statistic, *test.df, test.pvalue]).all():
@@ -103,14 +104,14 @@ def confounded(name: str, layout: FactorialLayout) -> Finding:
     return Finding(notes=(Note(note, "confounded"),))
 
 
-def require_a_test(analysis: Classical, terms: Mapping[str, Finding]) -> None:
-    design = analysis.design
-    own = {name: terms[name] for name in design.layout.named_terms if name in terms} or terms
+def _require_a_test(analysis: Classical, terms: Mapping[str, Finding]) -> None:
+    named = analysis.design.layout.named_terms
+    own = {name: terms[name] for name in named if name in terms} or terms
     if any(term.pvalue is not None for term in own.values()):
         return
     if not analysis.stratum.df:
-        widest = max(design.layout.named_terms, key=lambda name: name.count(":"))
-        simpler = f'leave out "{widest}" (write + for *)' if ":" in widest else "adjust for less"
+        widest, factors = max(named.items(), key=lambda term: len(term[1]))
+        simpler = f'leave out "{widest}" (write + for *)' if factors[1:] else "adjust for less"
         raise HandfulError(
             "The model has as many parameters as values, which leaves none to estimate the "
             f"variance. Add replicates, or {simpler}."
@@ -123,7 +124,7 @@ def require_a_test(analysis: Classical, terms: Mapping[str, Finding]) -> None:
     raise HandfulError(" ".join(notes_of(own.values())))
 
 
-def with_effect_sizes(term: Finding) -> Finding:
+def _with_effect_sizes(term: Finding) -> Finding:
     """From a term's sums of squares if it has them, or else from its F."""
     line = term.record
     if not isinstance(line, Squares):
@@ -147,10 +148,9 @@ def with_effect_sizes(term: Finding) -> Finding:
     return replace(term, effect_sizes=sizes, details={**term.details, **details})
 
 
-def assembled(
+def _assembled(
     analysis: Classical,
     terms: Mapping[str, Finding],
-    comparisons: Sequence[Comparison],
     pairs: Sequence[Finding],
     rule: Adjustment,
     options: Options,
@@ -165,11 +165,11 @@ def assembled(
     if design.is_one_difference:
         head = replace(pairs[0], effect_sizes={**pairs[0].effect_sizes, **leading.effect_sizes})
     else:
-        parts = _parts(design, comparisons, pairs, rule, options)
+        parts = _parts(design, pairs, rule, options)
         if options.alternative != "two-sided" or options.null:
             head = strongest(pairs, rule)
     notes = (
-        *empty_cell_notes(design),
+        *_empty_cell_notes(design),
         *notes_of(terms.values()),
         *family_floor_note(pairs, rule, options),
         *notes_of(pairs),
@@ -195,33 +195,29 @@ def _standardised(pair: Finding, analysis: Classical) -> Finding:
 
 
 def _parts(
-    design: Factorial,
-    comparisons: Sequence[Comparison],
-    pairs: Sequence[Finding],
-    rule: Adjustment,
-    options: Options,
+    design: Factorial, pairs: Sequence[Finding], rule: Adjustment, options: Options
 ) -> Results:
     counts, several = design.layout.counts, len(pairs) > 1
     rows = {
         each.name: Result.of(
             pair,
             direction=each.name,
-            n=int(counts[each.cells != 0].sum()),
+            n=int(counts[combined(each.weights) != 0].sum()),
             null=options.null,
             alternative=options.alternative,
             sources=(*pair.sources, *(rule.sources if several else ())),
         )
-        for each, pair in zip(comparisons, pairs, strict=True)
+        for each, pair in zip(design.comparisons, pairs, strict=True)
     }
     title = subject_of(design)
     return Results.of(rows, title=rule.caption(title, options) if several else title)
 
 
-def empty_cell_notes(design: Factorial) -> tuple[str, ...]:
+def _empty_cell_notes(design: Factorial) -> tuple[str, ...]:
     layout = design.layout
     if design.displayed is not design and layout.independent.is_complete:
         return ()  # as in a Latin square, they are empty by design
-    names = layout.names_of(range(len(layout.factors)), True)
+    names = layout.names_of(in_full=True)
     if not (empty := [names[cell] for cell in np.flatnonzero(layout.counts == 0)]):
         return ()
     more = f"; and {len(empty) - _MAX_NAMED:,} more" if empty[_MAX_NAMED:] else ""
@@ -235,7 +231,7 @@ def empty_cell_notes(design: Factorial) -> tuple[str, ...]:
 
 def cell_means(analysis: Classical, options: Options) -> Results:
     design, layout = analysis.design, analysis.design.layout
-    names, rows = layout.names_of(range(len(layout.factors))), {}
+    names, rows = layout.names_of(), {}
     adjusted = analysis.adjusted_means() if layout.covariates else None
     level = options.confidence_level
     for cell, own in design.summaries.items():

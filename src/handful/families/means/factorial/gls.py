@@ -13,16 +13,10 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.method import Inference
 from handful.core.types import Floats, Integers
-from handful.families.means.factorial.design import Comparison
-from handful.families.means.factorial.methods import MAX_GLS_SIZE, gls_size
-from handful.families.means.factorial.repeated import Occasions, SplitPlot
-from handful.families.means.factorial.strata import (
-    Members,
-    Stratum,
-    StratumFit,
-    box_f,
-    satterthwaite_df,
-)
+from handful.families.means.factorial.layout import Occasions, Weights
+from handful.families.means.factorial.methods import fits_gls
+from handful.families.means.factorial.repeated import SplitPlot
+from handful.families.means.factorial.strata import Stratum, StratumFit, box_f, satterthwaite_df
 from handful.models.clusters import Clusters
 from handful.numerics.means import Estimate
 from handful.numerics.oneway import f_inference
@@ -76,15 +70,13 @@ class Generalised(SplitPlot):
         "the observed means describe only those who were seen then. Report the comparisons, "
         "which allow for the other values of those who were not."
     )
-
-    def pair_test(self) -> str:
-        return "a t test of the model's means, with CR2 errors and Satterthwaite's df"
+    pair_test = "a t test of the model's means, with CR2 errors and Satterthwaite's df"
 
     @cached_property
     def ordinary(self) -> StratumFit:
         """The fit of every term, covariate and block, with the subjects ignored."""
         occasions, layout = self.occasions, self.design.layout
-        if gls_size(layout) > MAX_GLS_SIZE:
+        if not fits_gls(layout):
             raise HandfulError('There are too many values for "gls". Leave out `method`.')
         matrix = occasions.matrix[occasions.subjects, occasions.occasions]
         for each in occasions.people.nuisance:
@@ -118,7 +110,7 @@ class Generalised(SplitPlot):
         ]
 
     @cached_property
-    def _members(self) -> Members:
+    def _members(self) -> list[tuple[Integers, float]]:
         cells, dfs = self.occasions.people.cells, np.bincount(self.model.groups, self.model.freedom)
         times = self.occasions.shape[1]
         return [(np.flatnonzero(cells == g), df / times) for g, df in enumerate(dfs) if df]
@@ -162,14 +154,8 @@ class Generalised(SplitPlot):
         df = satterthwaite_df(scores, [(some, expected(some)) for some, _ in self._members])
         return values, np.linalg.norm(scores, axis=1), np.minimum(df, expected(slice(None)))
 
-    def _estimates(self, rows: Floats) -> Estimate:
+    def weighted(self, weights: Sequence[Weights]) -> Estimate:
+        rows = self.design.layout.rows(weights)
         rows = np.pad(rows, [(0, 0), (0, self.model.matrix.shape[1] - rows.shape[1])])
         value, error, df = self._each(self.model.directions(rows), self._welch)
         return Estimate(value + rows[:, 0].round(9) * self.ordinary.offset, error, df)
-
-    def differences(self, comparisons: Sequence[Comparison]) -> Estimate:
-        cells = np.array([each.cells for each in comparisons])
-        return self._estimates(cells @ self.design.layout.cell_rows)
-
-    def adjusted_means(self) -> Estimate:
-        return self._estimates(self.design.layout.cell_rows)

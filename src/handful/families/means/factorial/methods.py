@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.core.registry import Lazy
+from handful.core.types import Integers
 from handful.families.means.assumptions import EQUAL_VARIANCES, NORMALITY, SPHERICITY
 from handful.families.means.logs import on_logs
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 FACTORIAL, UNREPLICATED = "a factorial design", "an unreplicated two-level design"
 COVARIATES, REPEATED, CROSSOVER = "groups with covariates", "repeated measures", "a crossover"
 KINDS = (FACTORIAL, UNREPLICATED, COVARIATES, REPEATED, CROSSOVER)
-MAX_GLS_SIZE = 1_000_000
 
+_MAX_GLS_SIZE = 1_000_000  # subjects times occasions times cells
 _HERE = "handful.families.means.factorial"
 _ANOVA_TYPE = ("Brunner, Dette & Munk 1997",)
 
@@ -36,10 +37,17 @@ def _analysis(name: str, kind: str, analysis: str, batch: bool = True, **fields:
     return _method(name, kind, run=run, batch=many if batch else None, **fields)
 
 
+def _are_equal(sizes: Integers) -> bool:
+    """Or some are too small to show a variance of their own."""
+    return sizes[sizes > 0].min() in (1, sizes.max())
+
+
 def _equal_cells(design: "Factorial") -> bool:
-    """Or cells too small to show a variance of their own."""
-    counts = design.layout.counts[design.layout.counts > 0]
-    return bool(counts.min() in (1, counts.max()))
+    return _are_equal(design.layout.counts)
+
+
+def _equal_groups(design: "Factorial") -> bool:
+    return _are_equal(design.layout.occasions.people.counts)
 
 
 def _no_covariates(design: "Factorial") -> bool:
@@ -50,24 +58,15 @@ def _robust(design: "Factorial") -> Counterpart:
     return Counterpart("anova-type" if _no_covariates(design) else "hc2", EQUAL_VARIANCES)
 
 
-def _equal_groups(design: "Factorial") -> bool:
-    layout = design.layout
-    groups = layout.combinations(layout.between)[layout.firsts].tolist()
-    sizes = [groups.count(group) for group in set(groups)]
-    return min(sizes) in (1, max(sizes))
-
-
-def gls_size(layout: "FactorialLayout") -> int:
-    """Subjects times occasions times cells."""
-    times = math.prod(layout.shape[at] for at in layout.within)
-    return len(layout.firsts) * times * len(layout.counts)
+def fits_gls(layout: "FactorialLayout") -> bool:
+    return math.prod(layout.occasions.shape) * len(layout.counts) <= _MAX_GLS_SIZE
 
 
 def _has_gaps(design: "Factorial") -> bool:
     """And two values in every cell, without which CR2 has no error for it."""
     layout = design.layout
-    gaps = layout.n < design.n * math.prod(layout.shape[at] for at in layout.within)
-    return bool(gaps and layout.counts.min() > 1 and gls_size(layout) <= MAX_GLS_SIZE)
+    gaps = layout.n < math.prod(layout.occasions.shape)
+    return bool(gaps and layout.counts.min() > 1 and fits_gls(layout))
 
 
 def _all_within(design: "Factorial") -> bool:

@@ -1,8 +1,8 @@
 """Permutation tests of terms and follow-ups. Where there are subjects, whole subjects move."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from handful.core.types import Floats, Integers
 from handful.data.designs import Blocks, Groups
 from handful.families.means.factorial import findings
 from handful.families.means.factorial.analyses import Classical
-from handful.families.means.factorial.design import Comparison, Factorial, comparisons_of
-from handful.families.means.factorial.layout import FactorialLayout
+from handful.families.means.factorial.design import Comparison, Factorial
+from handful.families.means.factorial.layout import FactorialLayout, combined
 from handful.families.means.factorial.methods import CROSSOVER, REPEATED
 from handful.families.means.factorial.repeated import SplitPlot
 from handful.families.means.factorial.strata import Stratum
@@ -24,7 +24,7 @@ from handful.models.permutation.counts import Listing, Permute
 from handful.models.permutation.hypothesis import Hypothesis, hypothesis
 from handful.models.permutation.problem import ModelProblem
 from handful.models.permutation.results import WORDINGS, TestedCoefficient, permuted_results
-from handful.numerics.adjustment import adjusted
+from handful.numerics.adjustment import Adjustment, adjusted
 from handful.numerics.cost import shared_budget
 from handful.numerics.draws import default_resamples
 from handful.numerics.tails import NullDistribution
@@ -34,6 +34,7 @@ from handful.resampling.permutation.scheme import Permutations, PermutationSchem
 from handful.resampling.permutation.shift import mean_test
 
 _TIED = 1e-10
+_AB_BA = ((2,), 1, 2, 2)
 _SUBJECTS_MOVED = {
     "all": "whole subjects between the groups",
     "within": "whole subjects, within the groups that the other factors form",
@@ -43,45 +44,28 @@ _SUBJECTS_MOVED = {
 
 
 def run(design: Factorial, options: Options) -> Finding:
-    findings.check_direction(design, options)
     analysis = SplitPlot(design) if design.kind == REPEATED else Classical(design)
-    names = findings.tested_terms(design)
-    comparisons = [] if design.term else comparisons_of(design)
-    rule = chosen_rule(options)
-    level = rule.level(options, len(comparisons) or 1)
+    count = 1 if design.term else len(design.tested_terms) + len(design.comparisons)
+    overall = replace(options, null=None, alternative="two-sided", confidence_level=None)
+    test, compare = partial(_term, overall), partial(_pairs, chosen_rule(options))
     # All the tests together get the time that a few would.
-    share = shared_budget(options.exact, (len(names) + len(comparisons)) / 3)
-    with share, np.errstate(divide="ignore", invalid="ignore"):
-        terms = {n: findings.with_effect_sizes(_term(analysis, n, options)) for n in names}
-        findings.require_a_test(analysis, terms)
-        if design.term is not None:
-            return terms[design.term]
-        asked = replace(options, confidence_level=level)
-        pairs = [_pair(analysis, each, asked) for each in comparisons]
-        if len(pairs) > 1:  # one note speaks for the whole family
-            pairs = adjusted(rule, [replace(pair, notes=()) for pair in pairs])
-        return findings.assembled(analysis, terms, comparisons, pairs, rule, options)
+    with shared_budget(options.exact, count / 3):
+        return findings.answer(analysis, test, compare, options)
 
 
-def _term(analysis: Classical, name: str, options: Options) -> Finding:
+def _term(options: Options, analysis: Classical, name: str) -> Finding:
     design, layout = analysis.design, analysis.design.layout
-    if not analysis.is_testable(name):
-        return findings.confounded(name, layout)
-    options = replace(options, null=None, alternative="two-sided", confidence_level=None)
     if design.kind == CROSSOVER:
-        found = mean_test(_period_differences(design, name), replace(options, null=0.0))
-        found = replace(found, estimate=None, resampling=_BETWEEN_SEQUENCES)
+        found = replace(_by_sequence(design, name, replace(options, null=0.0)), estimate=None)
     elif not isinstance(analysis, SplitPlot):
-        found = _test(layout, name, design.values[:, None], options, "")
-    elif not analysis.is_within(name):
-        found = _test(analysis.occasions.people, name, _levels(analysis), options, "subjects")
+        found = _test(layout, name, design.values[:, None], options, subjects=False)
+    elif not layout.is_within(name):
+        found = _test(analysis.occasions.people, name, _levels(analysis), options)
     else:
         term, occasions = layout.named_terms[name], analysis.occasions
         between = ":".join(layout.factors[at].name for at in term if at in layout.between)
         changes = occasions.table(_changes(analysis, name, bool(between)))
-        found = _test(
-            occasions.people, between, changes @ occasions.contrasts(term), options, "subjects"
-        )
+        found = _test(occasions.people, between, changes @ occasions.contrasts(term), options)
     squares = analysis.squares(name)
     statistic = float(squares.f_test().statistic)
     defined = math.isfinite(statistic)
@@ -120,7 +104,9 @@ def _levels(analysis: SplitPlot) -> Floats:
     return np.asarray(occasions.table(y).sum(axis=1) / occasions.present.sum(axis=1))[:, None]
 
 
-def _test(layout: FactorialLayout, name: str, y: Floats, options: Options, rows: str) -> Finding:
+def _test(
+    layout: FactorialLayout, name: str, y: Floats, options: Options, subjects: bool = True
+) -> Finding:
     """Of a term, or with no name of the mean. `y` has a row for each row of the layout."""
     order = np.lexsort((*y.T, *layout.matrix.T))  # so that the rows' order changes no draw
     stratum, y, scheme = layout.independent, y[order], None
@@ -132,8 +118,7 @@ def _test(layout: FactorialLayout, name: str, y: Floats, options: Options, rows:
     else:
         span = model @ stratum.span(name)
         scheme, within = _restricted(layout, name, order, span)
-        found = within or hypothesis(model, span)
-        if found is None or not span.size:
+        if (found := within or hypothesis(model, span)) is None or not span.size:
             return findings.confounded(name, layout)
         tested = found
     draws = options.n_resamples or default_resamples(2.0 * y.size * (1 + span.shape[1] / 4))
@@ -142,7 +127,7 @@ def _test(layout: FactorialLayout, name: str, y: Floats, options: Options, rows:
     moved, validity, sources = WORDINGS[tested.scheme]
     if not name:
         validity = "exact if the changes are symmetric about zero"
-    moved = _SUBJECTS_MOVED.get(tested.scheme, moved) if rows else moved
+    moved = _SUBJECTS_MOVED.get(tested.scheme, moved) if subjects else moved
     return replace(
         test,
         arrangements=test.arrangements and (scheme.count if scheme else test.arrangements),
@@ -158,8 +143,7 @@ def _restricted(
     term = layout.named_terms.get(name, ())
     if len(term) != 1 or any(not each.levels for each in layout.nuisance):
         return None, None
-    others = layout.combinations([at for at in range(len(layout.factors)) if at not in term])
-    strata = _joined([others, *(each.values for each in layout.nuisance)])[order]
+    strata = _strata(layout, term[0])[order]
     if max(np.abs(np.bincount(strata, column)).max() for column in span.T) > 1e-9:
         return None, None
     rows, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
@@ -172,7 +156,10 @@ def _restricted(
     return PermutationScheme(cells.tolist()), within
 
 
-def _joined(keys: Sequence[Floats | Integers]) -> Integers:
+def _strata(layout: FactorialLayout, factor: int) -> Integers:
+    """Numbers the rows that are alike in everything but this factor."""
+    others = layout.combinations([at for at in range(len(layout.factors)) if at != factor])
+    keys: list[Floats | Integers] = [others, *(each.values for each in layout.nuisance)]
     return np.unique(keys, axis=1, return_inverse=True)[1].ravel()
 
 
@@ -202,15 +189,23 @@ class ProfileProblem(Listing, Problem):
         )
 
 
+def _pairs(
+    rule: Adjustment, analysis: Classical, options: Options
+) -> tuple[list[Finding], Adjustment]:
+    comparisons = analysis.design.comparisons
+    pairs = [_pair(analysis, c, rule.for_each(options, len(comparisons))) for c in comparisons]
+    if len(pairs) > 1:  # one note speaks for the whole family
+        pairs = adjusted(rule, [replace(pair, notes=()) for pair in pairs])
+    return pairs, rule
+
+
 def _pair(analysis: Classical, comparison: Comparison, options: Options) -> Finding:
     design, layout = analysis.design, analysis.design.layout
     if design.kind == CROSSOVER:
-        groups = _period_differences(design, layout.factors[0].name)
-        found = mean_test(groups, options)
-        return replace(found, resampling=_BETWEEN_SEQUENCES)
+        return _by_sequence(design, layout.factors[0].name, options)
     if not isinstance(analysis, SplitPlot):
         return _between(layout, design.values, design.compared, comparison, options)
-    scores, seen = analysis.scores(comparison.over(layout.within))
+    scores, seen = analysis.scores(combined(comparison.weights[f] for f in layout.within))
     people = analysis.occasions.people.take(np.flatnonzero(seen))
     at = {layout.between.index(f): code for f, code in comparison.at.items() if f in layout.between}
     if design.compared in layout.between:
@@ -218,9 +213,7 @@ def _pair(analysis: Classical, comparison: Comparison, options: Options) -> Find
         own = comparison._replace(at=at, weights=weights)
         return _between(people, scores, layout.between.index(design.compared), own, options)
     changes = scores[_at(people, at)]
-    if not len(changes):
-        return Finding()
-    return mean_test(Groups(outcome="", labels=("",), samples=(changes,), cases=()), options)
+    return mean_test(_groups(changes), options) if len(changes) else Finding()
 
 
 def _at(layout: FactorialLayout, levels: dict[int, int]) -> Integers:
@@ -240,14 +233,13 @@ def _between(
         _at(layout, comparison.at | {compared: level})
         for level in (comparison.first, comparison.second)
     ]
-    others = layout.combinations([at for at in range(len(layout.factors)) if at != compared])
-    strata = _joined([others, *(each.values for each in layout.nuisance)])
+    strata = _strata(layout, compared)
     if not np.isin(strata[sides[0]], strata[sides[1]]).any():
         return Finding()
-    two = _two_groups([y[rows] for rows in sides])
+    two = _groups(*(y[rows] for rows in sides))
     if len(np.unique(strata[np.concatenate(sides)])) > 1:
         two = Blocks(
-            **{field.name: getattr(two, field.name) for field in fields(two)},
+            **vars(two),
             blocks=tuple(strata[rows] for rows in sides),
             block_labels=tuple(map(str, range(strata.max() + 1))),
             block_name="stratum",
@@ -255,7 +247,7 @@ def _between(
     return mean_test(two, options)
 
 
-def _two_groups(samples: Sequence[Floats]) -> Groups:
+def _groups(*samples: Floats) -> Groups:
     return reruns.blank_design(tuple(map(len, samples))).with_samples(samples)
 
 
@@ -264,7 +256,7 @@ def _by_residuals(
 ) -> Finding:
     stratum, order = layout.independent, np.lexsort((y, *layout.matrix.T))
     model, y = stratum.basis.q[order], y[order]
-    weights = model @ stratum.directions(comparison.cells[None] @ layout.cell_rows)[0]
+    weights = model @ stratum.directions(layout.rows([comparison.weights]))[0]
     length = float(np.linalg.norm(weights))
     if math.isnan(length) or (tested := hypothesis(model, weights[:, None] / length)) is None:
         return Finding()
@@ -273,13 +265,8 @@ def _by_residuals(
     return plain_finding(permuted_results(tested, {"": y}, options, draws, estimate)[""])
 
 
-_BETWEEN_SEQUENCES = Resampling(
-    "permutation", "whole subjects between the sequences", "exact if there is no effect", True
-)
-
-
-def _period_differences(design: Factorial, name: str) -> Groups:
-    """Half of each subject's change, by sequence (Koch 1972). Their means differ by the effect."""
+def _by_sequence(design: Factorial, name: str, options: Options) -> Finding:
+    """Half of each subject's change differs between the sequences by the effect (Koch 1972)."""
     layout = design.layout
     stratum, period = layout.within_subjects, layout.nuisance[0]
     if (layout.shape, len(layout.nuisance), len(period.levels), stratum.slots.shape[1]) != _AB_BA:
@@ -296,7 +283,6 @@ def _period_differences(design: Factorial, name: str) -> Groups:
         raise HandfulError(
             "To be permuted, each subject needs both treatments. Leave out `method`."
         )
-    return _two_groups([changes[sequences > 0], changes[sequences < 0]])
-
-
-_AB_BA = ((2,), 1, 2, 2)
+    found = mean_test(_groups(changes[sequences > 0], changes[sequences < 0]), options)
+    moved, validity = "whole subjects between the sequences", "exact if there is no effect"
+    return replace(found, resampling=Resampling("permutation", moved, validity, True))

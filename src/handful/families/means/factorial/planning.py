@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from handful.core.types import Floats
 from handful.data.labels import Labels
 from handful.families.means.compare import VERB
 from handful.families.means.factorial.design import Factorial
-from handful.families.means.factorial.layout import FactorialLayout
+from handful.families.means.factorial.layout import FactorialLayout, every_term
 from handful.families.means.factorial.scenarios import SubjectErrors, equal_correlations
 from handful.numerics import power
 from handful.resampling.planner import (
@@ -152,13 +151,9 @@ def _layout(factors: tuple[tuple[str, int], ...], n: int, repeats: bool) -> Fact
         Labels(name, own, tuple(map(str, range(count))))
         for (name, count), own in zip(factors, codes, strict=True)
     )
-    places = range(len(shape))
     ids = np.arange(len(codes[0])) // shape[-1]
-    return FactorialLayout(
-        tuple(labels),
-        tuple(term for size in places for term in combinations(places, size + 1)),
-        subjects=Labels("subject", ids, tuple(map(str, range(ids[-1] + 1)))) if repeats else None,
-    )
+    subjects = Labels("subject", ids, tuple(map(str, range(ids[-1] + 1)))) if repeats else None
+    return FactorialLayout(tuple(labels), every_term(len(shape)), subjects=subjects)
 
 
 @dataclass(eq=False)
@@ -173,21 +168,20 @@ class PlannedTerm(SimulatedPlanner):
 
     def design(self, n: int) -> Factorial:
         layout = _layout(self.factors, n, self.correlation is not None)
-        cases = range(1, layout.n + 1)
-        values = np.zeros(layout.n)
+        values, cases = np.zeros(layout.n), range(1, layout.n + 1)
         return Factorial(outcome="value", values=values, layout=layout, cases=cases, term=self.term)
 
     def question(self, n: int) -> Question[Any]:
         return self.request.pose(VERB, self.design(min(n, _MAX_POSED)), ("mean",), None)
 
     def textbook_power(self, n: int, effect: float) -> float:
-        counts = dict(self.factors)
-        df = math.prod(counts[name] - 1 for name in self.term.split(":"))
+        layout = _layout(self.factors, 1, self.correlation is not None)
+        df, times = len(layout.columns[self.term]), layout.shape[-1]
         error_df, variance = len(self.study.allocation) * (n - 1), 1.0
-        if self.correlation is not None and "time" in self.term:
-            error_df, variance = error_df * (counts["time"] - 1), 1 - self.correlation
+        if self.correlation is not None and layout.is_within(self.term):
+            error_df, variance = error_df * (times - 1), 1 - self.correlation
         elif self.correlation is not None:
-            variance = 1 + (counts["time"] - 1) * self.correlation
+            variance = 1 + (times - 1) * self.correlation
         noncentrality = n * float(self.pattern @ self.pattern) * effect**2 / variance
         return float(power.f_power(df, error_df, np.array(noncentrality), self.level))
 

@@ -32,7 +32,7 @@ from handful.data.structure.identifiers import is_subject_name
 from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table
 from handful.families.means.factorial.design import Factorial
-from handful.families.means.factorial.layout import Covariate, FactorialLayout
+from handful.families.means.factorial.layout import Covariate, FactorialLayout, every_term
 from handful.families.means.factorial.methods import REPEATED, UNREPLICATED
 
 MAX_FACTORS, MAX_UNREPLICATED, MAX_CELLS = 3, 7, 1000
@@ -123,8 +123,7 @@ def _factors(
     name = "time" if declared.paired or declared.pair or between else "group"
     named = {factor.name for factor in between} | set(declared.covariates)
     factors = [*between, replace(stack.groups, name="measurement" if name in named else name)]
-    places = range(len(factors))
-    return stack, factors, tuple(t for size in places for t in combinations(places, size + 1))
+    return stack, factors, every_term(len(factors))
 
 
 def _from_formula(formula: str, table: Table) -> tuple[Stack, list[Labels], _Terms]:
@@ -277,7 +276,7 @@ def _check_layout(design: Factorial) -> None:
     if subjects is None:
         return
     if layout.kind == REPEATED:
-        cells = Labels("cell", layout.cells, tuple(layout.names_of(range(len(layout.factors)))))
+        cells = Labels("cell", layout.cells, tuple(layout.names_of()))
         pairing.refuse_repeats(subjects, cells, np.ones(layout.n, bool))
     if not layout.within:
         raise HandfulError(

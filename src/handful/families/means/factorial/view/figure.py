@@ -14,7 +14,8 @@ from handful.core.results import Results
 from handful.core.types import Floats, Integers
 from handful.data.labels import find_level
 from handful.data.measuring.naming import shared_name
-from handful.families.means.factorial.design import Factorial, comparisons_of, strata_of
+from handful.families.means.factorial.design import Factorial
+from handful.families.means.factorial.layout import combined
 from handful.families.means.factorial.methods import UNREPLICATED
 from handful.render.drawing import groups, marks, words
 from handful.render.drawing.canvas import Panel, asked
@@ -34,19 +35,18 @@ def panels(result: Result) -> list[Panel]:
     width = min(2.2 + each * columns + 0.8 * (colours > 1), 9.5)
     cells = Panel("data", partial(_cells, result=result, design=design), width, 3.3)
     if design.kind == UNREPLICATED:
-        return [Panel("half-normal", partial(_half_normal, result=result, design=design)), cells]
+        return [Panel("half-normal", partial(_half_normal, result.terms, design)), cells]
     return generic.with_diagnostics(result, cells)
 
 
 def _roles(design: Factorial) -> tuple[list[int], list[int]]:
     """The factors that run along the x axis, and those that are told by colour."""
     layout = design.layout
-    every = range(len(layout.factors))
-    across = strata_of(design) or [design.compared]
+    across = design.strata or [design.compared]
     if layout.subjects is not None:
         others = [at for at in layout.within if at != design.compared]
         across = (others or [design.compared])[-1:]
-    return across, [at for at in every if at not in across]
+    return across, [at for at in range(len(layout.factors)) if at not in across]
 
 
 def _ranks(design: Factorial) -> list[Integers]:
@@ -160,21 +160,17 @@ def _lines(
 
 def _brackets(ax: Axes, result: Result, design: Factorial, at: Floats) -> None:
     pairs = [result] if design.is_one_difference else list((result.parts or {}).values())
-    ends = (
-        [
-            float(weights @ at / weights.sum())
-            for weights in (each.cells.clip(min=0), each.cells.clip(max=0))
-        ]
-        for each in (comparisons_of(design) if pairs else ())
-    )
-    groups.brackets(ax, [(a, b, pair) for (a, b), pair in zip(ends, pairs, strict=True)])
+    spans = []
+    for each, pair in zip(design.comparisons if pairs else (), pairs, strict=True):
+        cells = combined(each.weights)
+        spans.append((at[cells > 0].mean(), at[cells < 0].mean(), pair))
+    groups.brackets(ax, spans)
     if result.parts and asked().brackets:
         words.caption(result.parts.title)
 
 
-def _half_normal(ax: Axes, result: Result, design: Factorial) -> None:
+def _half_normal(terms: Results, design: Factorial, ax: Axes) -> None:
     """Daniel's (1959) plot: effects that are only noise lie near a line through the origin."""
-    terms: Results = result.terms or Results.of({})
     layout, y = design.layout, design.values
     sizes = np.abs((y - y[0]) @ np.sign(layout.matrix[:, 1:])) * 2 / layout.n
     order = np.argsort(sizes, kind="stable")

@@ -7,7 +7,7 @@ from handful.core.result import Result
 from handful.core.results import Results
 from handful.data.exclusions import counted
 from handful.data.labels import Labels
-from handful.families.means.factorial.design import Factorial, comparisons_of
+from handful.families.means.factorial.design import Factorial
 from handful.families.means.factorial.methods import CROSSOVER, UNREPLICATED
 from handful.families.means.view.sentences import pairs_text
 from handful.render import apa, claims, procedure
@@ -79,7 +79,7 @@ def _follow_ups(result: Result, design: Factorial) -> str:
         return ""
     factors, named = design.layout.factors, {}
     word, own = " over " if result.ratio else " minus ", factors[design.compared]
-    for each, part in zip(comparisons_of(design), result.parts.values(), strict=True):
+    for each, part in zip(design.comparisons, result.parts.values(), strict=True):
         levels = (apa.level_name(own.name, own.levels[at]) for at in (each.first, each.second))
         where = [f"{factors[f].name} = {factors[f].levels[at]}" for f, at in each.at.items()]
         named[word.join(levels) + (f" at {apa.series(where)}" if where else "")] = part
