@@ -2,27 +2,23 @@
 
 import math
 from dataclasses import replace
-
-import numpy as np
+from functools import partial
 
 from handful.core.errors import HandfulError
 from handful.core.method import Inference, as_finding
 from handful.core.notes import holding_null
 from handful.core.options import Options
-from handful.core.result import Finding
-from handful.core.types import Floats
+from handful.core.result import Distribution, Finding
+from handful.data.designs import Groups
 from handful.exact.counts.fourfold import difference_score
 from handful.exact.counts.two_rates import score_interval
 from handful.exact.counts.unconditional import barnard_cost, barnard_interval, barnard_pvalue
-from handful.exact.two_groups.subset_sums import tallied_by_size, tally_cost, tally_widths
 from handful.families.diagnosis.design import Cases
-from handful.numerics.cost import CEILING, Cost
+from handful.numerics.cost import CEILING
 from handful.numerics.inference import critical_value, one_sided, t_test
 from handful.numerics.intervals import clipped, rescaled, with_z_test
 from handful.numerics.roots import find_root
-from handful.numerics.tails import NullDistribution
-from handful.resampling.permutation.driver import Problem, permutation_test
-from handful.resampling.permutation.scheme import Permutations, PermutationScheme
+from handful.resampling.permutation.ranks import rank_test
 
 
 def area_of(design: Cases) -> float:
@@ -97,49 +93,25 @@ def permutation(design: Cases, options: Options) -> Finding:
         raise HandfulError(
             'A permutation test has a `null` of 0.5. For another, use method "score".'
         )
-    return holding_null(permutation_test(_RankSum(design, options), options), options)
+    ranks = design.ranks.astype(float)
+    classes = Groups(
+        outcome=design.marker,
+        labels=design.classes,
+        samples=(ranks[~design.diseased], ranks[design.diseased]),
+        cases=((), ()),
+        contrasts=((1, 0),),
+    )
+    tested = rank_test(classes, replace(options, null=0.0, confidence_level=None))
+    score, draws = newcombe(design, options), partial(_areas, tested, math.prod(design.sizes))
+    found = replace(tested, estimate=score.estimate, interval=score.interval, draws=draws)
+    return holding_null(found, options)
 
 
-class _RankSum(Problem):
-    """The rank-sum test, on the sum in the smaller class."""
-
-    def __init__(self, design: Cases, options: Options) -> None:
-        self.design, self.options = design, options
-        diseased, healthy = design.sizes
-        self.size, self.sign = min(diseased, healthy), 1 if diseased <= healthy else -1
-        self.scheme = PermutationScheme.of_groups(self.size, design.n - self.size)
-        ranks = design.ranks[np.argsort(design.diseased == (self.sign < 0), kind="stable")]
-        self.step = int(np.gcd.reduce(ranks - ranks.min())) or 1
-        self.scores = (ranks - ranks.min()) // self.step
-
-    def cost(self) -> Cost:
-        return tally_cost(self.design.n, tally_widths(self.scores, self.size))
-
-    def count(self) -> Finding:
-        tally = tallied_by_size(self.scores, self.size)[self.size]
-        possible = np.flatnonzero(tally.counts)
-        sums, weights = tally.least + possible, tally.counts[possible]
-        return self._tested(sums, Permutations(self.scheme), weights)
-
-    def evaluate(self, permutations: Permutations) -> Finding:
-        sums = permutations.group_sums(self.scores[None], lambda sums: sums[0, :, 0])
-        return self._tested(np.concatenate(sums), permutations)
-
-    def _tested(
-        self, sums: np.ndarray, permutations: Permutations, weights: Floats | None = None
-    ) -> Finding:
-        found, pairs = newcombe(self.design, self.options), math.prod(self.design.sizes)
-        area, observed = area_of(self.design), self.scores[: self.size].sum()
-        areas = area + self.sign * self.step * (sums - observed) / (2 * pairs)
-        null = NullDistribution(areas, self.options.alternative, 0.1 / pairs, 0.5, weights)
-        return replace(
-            found,
-            pvalue=null.pvalue(area),
-            smallest_pvalue=null.smallest_pvalue() if permutations.exact else None,
-            statistic=round(2 * area * pairs) / 2,
-            statistic_name="U",
-            draws=permutations.distribution(areas, area, "Area under the ROC curve", weights),
-        )
+def _areas(rank_sum: Finding, pairs: int) -> Distribution:
+    """U is the number of pairs in which the diseased case scores higher."""
+    assert callable(rank_sum.draws)
+    null, label = rank_sum.draws(), "Area under the ROC curve"
+    return null._replace(values=null.values / pairs, observed=null.observed / pairs, label=label)
 
 
 def _checked_null(options: Options) -> float:
