@@ -61,9 +61,9 @@ class RankProblem(ShiftProblem):
         if not self.ends:
             return tested.sorted()[0].cost(1, False)
         if isinstance(self.design, Blocks):
-            tied, untied_patterns = len(np.unique(values)) < len(values), 4
+            tied, untied_patterns = not _distinct(self.sums), 4
         else:
-            tied = not self.signed or bool((np.diff(values) == 0).any())
+            tied = not self.signed or not _distinct(self.sums)
             untied_patterns = _UNTIED_PATTERNS
             ranks = np.arange(1, len(values) + 1)
             tested = replace(self.sums, values=2 * ranks + (1 - ranks % 2) if tied else ranks)
@@ -80,6 +80,11 @@ class RankProblem(ShiftProblem):
             known = _untied_pvalues(*self.scheme.blocks[0], self.options.alternative, draws)
         found = self.inverted(test.pvalue, permutations.exact and not self.untied, known)
         return replace(found, smallest_pvalue=self.smallest_pvalue())
+
+    def smallest_pvalue(self) -> float:
+        # Untied ranks are symmetric, whatever the sizes of the groups.
+        untied = self.untied and self.at_null is not None and _distinct(self.at_null)
+        return self._floor(self.scheme, untied or self.sums.symmetric)
 
     def null_scores(self) -> Integers | None:
         return None if self.at_null is None else self.at_null.values
@@ -218,10 +223,14 @@ def _find_crossing(
     return Fraction(end, QUARTERS)
 
 
+def _distinct(scores: SumStatistic) -> bool:
+    return len(np.unique(scores.values)) == len(scores.values)
+
+
 def _pvalue(
     ranks: SumStatistic, pvalue_of: Callable[[SumStatistic], float], known: dict[int, float] | None
 ) -> float:
-    if known is None or len(np.unique(ranks.values)) < len(ranks.values):
+    if known is None or not _distinct(ranks):
         return pvalue_of(ranks)
     m = ranks.scheme.blocks[0][1]
     if (passed := int(ranks.values[-m:].sum()) - m * (m - 1) // 2) not in known:
@@ -274,7 +283,7 @@ def _with_statistic(
     statistic = most - statistic if is_mirrored else statistic
     if zeros := len(problem.sums.values) - len(ranks):
         note = (
-            f"Left {counted(zeros, problem.noun)} out of the ranking for being exactly at the "
+            f"Left {counted(zeros, design.noun)} out of the ranking for being exactly at the "
             "null value (Wilcoxon's rule). Say so when reporting."
         )
         found = replace(found, notes=(*found.notes, note))

@@ -44,7 +44,6 @@ class ShiftProblem(Problem):
     def __init__(self, design: Groups, options: Options) -> None:
         self.design, self.options = design, options
         self.signed = isinstance(design, Pairs) or len(design.samples) == 1
-        self.noun = design.noun
         if self.signed:
             self.grid = _differences(design) if isinstance(design, Pairs) else _on_grid(design.x)
             self.sums = SignedSum(np.sort(self.grid.scaled), self.grid.slack)
@@ -86,7 +85,7 @@ class ShiftProblem(Problem):
             n, m = sorted(self.scheme.blocks[0])
             subject, remedy = f"{n} and {m} values", f"{enough} in each group"
             return floor_note(smallest_pvalue, options, subject, remedy)
-        subject = counted(len(self.scheme.blocks), self.noun)
+        subject = counted(len(self.scheme.blocks), self.design.noun)
         if len(self.scheme.blocks) < len(self.sums.values):
             subject += " that are not tied with the null"
         return floor_note(smallest_pvalue, options, subject, str(enough))
@@ -96,7 +95,7 @@ class ShiftProblem(Problem):
         return min(1.0, mirror_images / scheme.size)
 
     def _tie_note(self) -> tuple[str, ...]:
-        """Say so when ties, rather than the sizes, keep two groups from reaching the level."""
+        """Say so when the values, not the sizes, keep two groups from reaching the level."""
         if (scores := self.null_scores()) is None or len(scores) > _MAX_ROWS_FOR_TIE_NOTE:
             return ()
         ordered, size, tails = np.sort(scores), self.scheme.blocks[0][0], []
@@ -106,7 +105,8 @@ class ShiftProblem(Problem):
             distance = abs(len(scores) * int(chosen.sum()) - size * int(ordered.sum()))
             tails.append((distance, math.comb(tied, taken)))
         ways = sum(number for distance, number in tails if distance == max(tails)[0])
-        return floor_note(min(1.0, ways / self.scheme.size), self.options, "so many tied values")
+        subject = "so many tied values" if (np.diff(ordered) == 0).any() else self.subject
+        return floor_note(min(1.0, ways / self.scheme.size), self.options, subject)
 
     def _shift_of(self, null: float) -> Fraction:
         steps = self.grid.position(null) if self.signed else self.grid.distance(null)

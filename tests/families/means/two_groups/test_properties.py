@@ -108,6 +108,21 @@ def test_too_few_pairs_are_told_so():
     )
 
 
+def test_untied_values_are_not_blamed_for_ties():
+    x, y = [1, 2, 3], [4, 5, 6, 7]
+    ranks = hf.compare(x, y, measure="rank")  # R: wilcox.test(1:3, 4:7)
+    assert ranks.pvalue == ranks.smallest_pvalue == pytest.approx(2 / 35)
+    assert ranks.notes[0].startswith("With 3 and 4 values this test cannot give p below 0.0571")
+    assert not ranks.second_opinion.disagrees
+    assert hf.compare(x, y, method="permutation").notes[0].startswith("With these data")
+
+
+def test_a_count_that_costs_too_much_is_refused_in_permutations():
+    x, y = np.random.default_rng(1).normal(size=(2, 60))
+    with pytest.raises(hf.HandfulError, match=r"Counting all 9.7e\+34 permutations would cost"):
+        hf.compare(x, y, method="permutation", exact=True)
+
+
 def test_ties_that_rule_out_significance_are_named():
     result = hf.compare([1, 1, 1, 1, 2], [1, 1, 1, 1, 1, 2], measure="rank")
     assert "so many tied values" in result.notes[0]
