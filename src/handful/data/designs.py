@@ -244,6 +244,8 @@ class Blocks(Groups):
     block_name: str
     repeated: bool = False
     """Whether each block is a subject that was measured repeatedly, rather than a batch."""
+    censored: bool = False
+    """Whether some values are known only by rank, so that a difference has a sign but no size."""
 
     @property
     def kind(self) -> str:
@@ -298,10 +300,13 @@ def contrasts(count: int, control: int | None, later_first: bool) -> tuple[tuple
 def difference_name(
     factor: str | None, labels: Sequence[str], pair: Sequence[int], ratio: bool
 ) -> str:
+    return (" / " if ratio else " - ").join(level_names(factor, labels, pair))
+
+
+def level_names(factor: str | None, labels: Sequence[str], pair: Sequence[int]) -> list[str]:
     """Numbered levels take their factor's name: a bare "2 - 1" reads as a sum."""
     numbered = factor is not None and all(label[:1].isdigit() for label in labels)
-    names = (f"{factor} {labels[at]}" if numbered else labels[at] for at in pair)
-    return (" / " if ratio else " - ").join(names)
+    return [f"{factor} {labels[at]}" if numbered else labels[at] for at in pair]
 
 
 def all_but(cases: Sequence[Item], place: int) -> list[Item]:

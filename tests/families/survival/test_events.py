@@ -101,6 +101,17 @@ def test_ranks_tie_the_values_below_the_highest_limit():
 def test_pairs_with_limits_get_the_sign_test():
     found = hf.compare(HIGH, LOW, paired=True, measure="rank")
     assert (found.pvalue, found.estimate) == approx((2 / 32, 5.5 / 6))
+    # R: binom.test(7, 8). The one fall is the largest change, which signed ranks would weigh.
+    before, after = ["<1", 2, 3, 4, 5, 6, 7, 30], [1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, "<1"]
+    assert hf.compare(after, before, paired=True, measure="rank").pvalue == approx(18 / 256)
+    several = hf.compare(after, before, [*range(8)], paired=True, measure="rank")
+    assert several.parts["group 1 above group 2"].pvalue == approx(18 / 256)
+
+
+def test_a_dash_in_a_label_is_not_taken_for_a_difference():
+    data = {"a - 1": HIGH, "b": LOW, "c": LOW}
+    assert hf.compare("a - 1", "b", data=data, measure="rank").direction == "a - 1 above b"
+    assert next(iter(hf.compare(data=data, measure="rank").parts)) == "a - 1 above b"
 
 
 @pytest.mark.parametrize(

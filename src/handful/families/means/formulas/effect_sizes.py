@@ -15,6 +15,7 @@ from handful.families.means.samples.samples import single_moments, two_moments
 from handful.numerics.means import pooled_variance
 from handful.numerics.power import noncentrality_at
 
+SHIFT_SOURCE = "Hodges & Lehmann 1963"
 _by_ranks = partial(QuantityName, estimator="Hodges-Lehmann", effect_size="superiority")
 MEDIAN_SHIFT = _by_ranks("Median shift")
 PSEUDOMEDIAN = _by_ranks("Pseudomedian")

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.data.designs import Blocks
 from handful.families.means.assumptions import NORMALITY, SPHERICITY
-from handful.families.means.formulas.effect_sizes import MEDIAN_SHIFT
+from handful.families.means.formulas.effect_sizes import MEDIAN_SHIFT, SHIFT_SOURCE
 from handful.families.means.groups import analyses, group_means
 from handful.families.means.groups.blocked import as_pairs, block_notes
 from handful.families.means.groups.lifted import for_blocks, for_several
@@ -35,7 +37,11 @@ def _means(design: Blocks, options: Options) -> Finding:
 def _ranks(design: Blocks, options: Options) -> Finding:
     if (pairs := as_pairs(design)) is None:
         return rank_test(design, options)
-    return replace(rank_test(pairs, options), details={"ranks": "signed: each block is a pair"})
+    how = "signed: each block is a pair"
+    if design.censored:
+        signs = np.sign(pairs.samples[0] - pairs.samples[1])
+        pairs, how = pairs.with_samples([signs, 0 * signs]), "within each pair: the sign test"
+    return replace(rank_test(pairs, options), details={"ranks": how})
 
 
 def _noted(test: Callable[[Blocks, Options], Finding], design: Blocks, options: Options) -> Finding:
@@ -64,7 +70,7 @@ _RANKS = _permuted(
     measure="rank",
     title="rank test within blocks",
     quantity=MEDIAN_SHIFT,
-    sources=("van Elteren 1960", "Hodges & Lehmann 1963"),
+    sources=("van Elteren 1960", SHIFT_SOURCE),
     run=_ranks,
     counterpart=Counterpart("t", NORMALITY, "mean"),
     aliases=("van-elteren", "wilcoxon", "mann-whitney"),

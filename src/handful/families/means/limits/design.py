@@ -14,7 +14,7 @@ from handful.core.design import Columns, Exclusions, side_by_side
 from handful.core.errors import HandfulError
 from handful.core.types import Floats
 from handful.data.column import Column
-from handful.data.designs import Blocks, Groups, Pairs
+from handful.data.designs import Blocks, Groups, Pairs, level_names
 from handful.data.exclusions import counted
 from handful.data.expression import split_formula
 from handful.data.table import Data, as_table, column_of
@@ -89,11 +89,11 @@ class Limited:
                 "Values past a detection limit cannot be averaged within each `unit`. Give one row "
                 "for each, such as its median."
             )
-        if isinstance(groups, Pairs):  # the size of a difference is unknown; only its sign counts
+        if isinstance(groups, Pairs):
             shared = vars(groups)
             pairs, names = np.arange(groups.n), tuple(map(str, groups.cases[0]))
             groups = Blocks(**shared, blocks=(pairs, pairs), block_labels=names, block_name="pair")
-        return cls(groups, limits)
+        return cls(replace(groups, censored=True) if isinstance(groups, Blocks) else groups, limits)
 
     @property
     def kind(self) -> str:
@@ -122,7 +122,8 @@ class Limited:
         return self.groups.with_samples(np.split(ranks, np.cumsum(self.groups.sizes)[:-1]))
 
     def direction(self, ratio: bool) -> str:
-        return self.groups.direction(False).replace(" - ", " above ", 1)
+        factor, labels, pair = self.groups.factor, self.groups.labels, self.groups.contrasts[0]
+        return " above ".join(level_names(factor, labels, pair)) if len(labels) == 2 else ""
 
     def overview(self) -> Columns:
         (low, high, _), samples = self.limits, self.groups.samples

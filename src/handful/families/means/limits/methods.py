@@ -18,14 +18,13 @@ from handful.data.designs import Blocks, Groups
 from handful.data.measuring.measurements import Declared, comparison
 from handful.data.table import Data
 from handful.families.means.comparisons import COMPARISONS
-from handful.families.means.formulas.effect_sizes import superiority
+from handful.families.means.formulas.effect_sizes import SHIFT_SOURCE, superiority
 from handful.families.means.limits.design import Limited, with_limits_tied
 from handful.numerics.adjustment import Found
 from handful.resampling import reruns
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 
 _QUANTITY = "Probability of superiority"
-_SHIFT_SOURCE = "Hodges & Lehmann 1963"
 _TIED = "Values past a detection limit tied in rank at the strictest limit; none was substituted."
 
 
@@ -59,10 +58,10 @@ def _run(method: Method, design: Limited, options: Options) -> Finding:
     if found.parts is None:
         return _as_superiority(found, ranks)
     rows = {
-        name.replace(" - ", " above ", 1): replace(
-            _as_superiority(pair, ranks.two_of(*two)), null=0.5, quantity=_QUANTITY
+        f"{ranks.labels[first]} above {ranks.labels[second]}": replace(
+            _as_superiority(pair, ranks.two_of(first, second)), null=0.5, quantity=_QUANTITY
         )
-        for (name, pair), two in zip(found.parts.items(), ranks.contrasts, strict=True)
+        for pair, (first, second) in zip(found.parts.values(), ranks.contrasts, strict=True)
     }
     title = f"{found.parts.title}; estimates are probabilities of superiority"
     return replace(found, parts=Results.of(rows, title=title))
@@ -70,8 +69,8 @@ def _run(method: Method, design: Limited, options: Options) -> Finding:
 
 def _as_superiority(found: Found, two: Groups) -> Found:
     estimate = _within_blocks(two) if isinstance(two, Blocks) else superiority(two.x, two.y)
-    sources = tuple(source for source in found.sources if source != _SHIFT_SOURCE)
     sizes = {} if estimate is None else {"superiority": estimate}
+    sources = _without_shift(found.sources)
     return replace(found, estimate=estimate, effect_sizes=sizes, sources=sources)
 
 
@@ -83,6 +82,10 @@ def _within_blocks(two: Blocks) -> float | None:
     if not cells:
         return None
     return float(np.average([superiority(*cell) for cell in cells], weights=weights))
+
+
+def _without_shift(sources: Sequence[str]) -> tuple[str, ...]:
+    return tuple(source for source in sources if source != SHIFT_SOURCE)
 
 
 def _even(design: Limited, options: Options) -> float:
@@ -99,7 +102,7 @@ def _limited(method: Method) -> Method:
         method,
         quantity=_QUANTITY,
         assumes="independent values, and limits that do not depend on them",
-        sources=(*(s for s in method.sources if s != _SHIFT_SOURCE), "Helsel 2012"),
+        sources=(*_without_shift(method.sources), "Helsel 2012"),
         run=partial(_run, method),
         default_null=_even,
         default_for=partial(_holds, method),

@@ -5,7 +5,11 @@ from functools import partial
 
 from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.families.means.assumptions import NORMALITY
-from handful.families.means.formulas.effect_sizes import PSEUDOMEDIAN, PSEUDOMEDIAN_DIFFERENCE
+from handful.families.means.formulas.effect_sizes import (
+    PSEUDOMEDIAN,
+    PSEUDOMEDIAN_DIFFERENCE,
+    SHIFT_SOURCE,
+)
 from handful.families.means.logs import on_logs
 from handful.families.means.samples import t_tests
 from handful.resampling.permutation.ranks import large_sample_rank_test, rank_test
@@ -65,7 +69,7 @@ SIGNED_RANK = replace(
     measure="rank",
     title="Wilcoxon's signed-rank test",
     quantity=PSEUDOMEDIAN,
-    sources=("Wilcoxon 1945", "Hodges & Lehmann 1963"),
+    sources=("Wilcoxon 1945", SHIFT_SOURCE),
     counterpart=Counterpart("t", NORMALITY, "mean"),
     aliases=("wilcoxon", "signed-rank"),
     run=rank_test,

@@ -6,7 +6,7 @@ from functools import partial
 from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.families.means import sizes
 from handful.families.means.assumptions import EQUAL_VARIANCES, NORMALITY
-from handful.families.means.formulas.effect_sizes import MEDIAN_SHIFT
+from handful.families.means.formulas.effect_sizes import MEDIAN_SHIFT, SHIFT_SOURCE
 from handful.families.means.logs import on_logs
 from handful.families.means.permutation.studentized import studentized
 from handful.families.means.samples import t_tests
@@ -85,7 +85,7 @@ RANK_SUM = Method(
     title="rank-sum test (Wilcoxon, Mann-Whitney)",
     quantity=MEDIAN_SHIFT,
     assumes="independent values, and groups that differ at most by a shift",
-    sources=("Wilcoxon 1945", "Mann & Whitney 1947", "Hodges & Lehmann 1963"),
+    sources=("Wilcoxon 1945", "Mann & Whitney 1947", SHIFT_SOURCE),
     counterpart=Counterpart("welch", NORMALITY, "mean"),
     aliases=("mann-whitney", "wilcoxon", "rank-sum", "kruskal-wallis", "kruskal"),
     run=rank_test,
