@@ -40,6 +40,7 @@ MAKERS = {
     "summaries": lambda: hf.compare(hf.Summary(n=9, mean=3, sd=1), hf.Summary(n=8, mean=4, sd=2)),
     "by level": lambda: hf.compare(BY_GROUP, data=data() | {"k": [1, 2] * 6}, by="k"),
     "audited": lambda: answer("audit").at(0),
+    "held-out score": lambda: answer("validate").at(0),
     "estimate": lambda: hf.estimate(OUTCOME, data=data(), null=9),
     "proportion": lambda: hf.proportion("ill", data=data()),
     "fourfold": lambda: hf.crosstab(f"ill ~ `{FACTOR}`", data=data(), method="fisher"),

@@ -20,7 +20,7 @@ MAX_ROWS_SINGLY = 2_000
 MAX_ROWS_TESTED_SINGLY = 100
 """The same for the permutation test, which repeats everything hundreds of times."""
 
-DEFAULT_RESAMPLES = 199
+TEST_SOURCE = "Ojala & Garriga 2010"
 
 _COUNTED_UNASKED = 300
 _MAX_COUNTED = 500_000
@@ -46,7 +46,7 @@ class ChanceProblem(Problem):
     """
 
     two_sided_rule = None
-    n_resamples = DEFAULT_RESAMPLES
+    n_resamples = 199
 
     def __init__(
         self, learner: Learner, y: Floats, folds: Integers, classes: bool, units: Integers

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from handful.core.design import Columns
 from handful.core.errors import HandfulError
 from handful.core.method import LEAST_PVALUE, Method
 from handful.core.options import Options
@@ -17,6 +16,7 @@ from handful.core.result import Finding, Interval, QuantityName, Result
 from handful.core.results import Results
 from handful.core.types import Floats, Integers
 from handful.data.labels import listing
+from handful.data.modelling.response import Response
 from handful.exact.counts.binomial import clopper_pearson_interval, exact_pvalue
 from handful.families.learning import cross_validation as validation
 from handful.families.learning.features import CLASSES, NUMBERS, Features
@@ -33,19 +33,38 @@ _SUBJECTS_ASSUMED = "independent subjects, from the same population as those to 
 _SAME_SCORE = 1e-6  # a tree with no split is the baseline, but for rounding
 
 
-class HeldOutScore(NamedTuple):
-    """The `record` of a model's `Result`."""
+@dataclass(frozen=True, kw_only=True, repr=False)
+class HeldOutScore(Result):
+    """A model's accuracy or RMSE on rows that it was not fitted to."""
 
-    model_title: str
-    response: str
-    baseline: float
-    rows: int
-    correct: int | None = None
+    model_title: str = field(compare=False)
+    observed: Response = field(compare=False)
+    predicted: Response = field(compare=False)
+    baseline: float = field(compare=False)
 
+    @property
+    def classifies(self) -> bool:
+        return bool(self.observed.levels)
 
-def score_of(result: Result) -> HeldOutScore:
-    assert isinstance(result.record, HeldOutScore)
-    return result.record
+    @property
+    def n_rows(self) -> int:
+        """More than `n` if that counts subjects."""
+        return len(self.observed.values)
+
+    @property
+    def gain(self) -> float:
+        """How much better it is than the baseline, as a share of that."""
+        return ((self.estimate or 0.0) / self.baseline - 1) * (1 if self.classifies else -1)
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.gain > _SAME_SCORE
+
+    def confusion(self) -> list[list[int]]:
+        """For each predicted class, how many rows are of each actual one."""
+        actual, count = self.observed.codes, len(self.observed.levels)
+        each = (actual[self.predicted.values == code] for code in range(count))
+        return [np.bincount(codes, minlength=count).tolist() for codes in each]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,34 +121,36 @@ class CrossValidation:
         repeats = choose_permutations(self._problem, self.options).total
         return seconds + repeats * self.learner.seconds(int(self._problem.folds.max()) + 1)
 
-    def result(self) -> Result:
-        data, exclusions = self.data, self.data.frame.exclusions
+    def score(self) -> HeldOutScore:
+        data, frame = self.data, self.data.frame
         singly = self._folds.max() + 1 == data.n_units
         scheme = "leave-one-out" if singly else f"{validation.FOLDS}-fold"
-        if data.frame.subjects is not None:
+        if frame.subjects is not None:
             scheme = "leave-one-subject-out" if singly else f"subject-wise {scheme}"
         scheme = scheme if self.out_of_bag is None else "out-of-bag"
-        test = permutation_test(self._problem, self.options) if self.tested else Finding()
-        described = Result.of(
-            test,
-            title=data.frame.formula,
+        score = HeldOutScore.of(
+            permutation_test(self._problem, self.options) if self.tested else Finding(),
+            title=frame.formula,
             method=scheme,
             method_title=f"{self.model.title}, by {scheme} validation",
-            assumes=_assumes(data),
-            sources=self.model.sources + (("Ojala & Garriga 2010",) if self.tested else ()),
+            assumes=ASSUMES if frame.subjects is None else _SUBJECTS_ASSUMED,
+            sources=self.model.sources + ((validation.TEST_SOURCE,) if self.tested else ()),
             alternative=None,
             confidence_level=self.options.confidence_level,
             seed=self.options.seed,
             n=data.n_units,
-            dropped=exclusions.dropped,
-            dropped_rows=exclusions.dropped_rows,
+            dropped=frame.exclusions.dropped,
+            dropped_rows=frame.exclusions.dropped_rows,
+            model_title=self.model.title,
+            observed=frame.response,
+            predicted=frame.response._replace(values=data.as_given(self.predictions)),
+            baseline=_baseline(data),
         )
-        return self._with_accuracy(described) if data.levels else self._with_rmse(described)
+        return self._with_accuracy(score) if data.levels else self._with_rmse(score)
 
-    def _with_accuracy(self, result: Result) -> Result:
+    def _with_accuracy(self, score: HeldOutScore) -> HeldOutScore:
         data, level = self.data, self.options.confidence_level
-        correct, codes = data.n - int(self.losses.sum()), data.y.astype(np.int64)
-        baseline = int(np.bincount(codes).max()) / data.n
+        correct = data.n - int(self.losses.sum())
         # A subject's rows may all be right or all wrong, so the interval counts subjects (by Kish's
         # formula, if they differ in size).
         size = round(data.n**2 / int(np.sum(np.bincount(data.units) ** 2)))
@@ -138,36 +159,29 @@ class CrossValidation:
         if level is not None:
             low, high = (clopper_pearson_interval(count, size, level) for count in (fewest, most))
             interval = Interval(low[0], high[1])
+        counts = dict(zip(data.levels, score.confusion(), strict=True))
         return replace(
-            result,
+            score,
             measure="accuracy",
             quantity=QuantityName("Accuracy", percent=True),
             estimate=correct / data.n,
             interval=interval,
-            details={"correct": correct, "baseline": baseline},
-            record=HeldOutScore(
-                self.model.title, self.data.frame.response.name, baseline, data.n, correct
-            ),
-            tables={"Confusion matrix": _confusion(codes, self.predictions, data.levels)},
+            details={"correct": correct, "baseline": score.baseline},
+            tables={"Confusion matrix": {"actual \\ predicted": list(data.levels), **counts}},
         )
 
-    def _with_rmse(self, result: Result) -> Result:
-        n, level = self.data.n, self.options.confidence_level
-        press, total = float(self.losses.sum()), n * float(self.data.y.var())
+    def _with_rmse(self, score: HeldOutScore) -> HeldOutScore:
+        n, level, press = self.data.n, self.options.confidence_level, float(self.losses.sum())
         rank = self.learner.basis.rank if isinstance(self.learner, Linear) else 1
         rank = rank if self.data.n_units == n else 1  # most are estimated within subjects
-        units, centred = self.data.units, self.data.y - self.data.y.mean()
-        others = -np.bincount(units, centred) / (n - np.bincount(units))
-        baseline = math.sqrt(np.mean((centred - others[units]) ** 2))
         return replace(
-            result,
+            score,
             measure="rmse",
             quantity="RMSE",
             estimate=math.sqrt(press / n),
             interval=validation.rmse_interval(self.unit_losses, rank, level) if level else None,
-            details={"press": press, "baseline": baseline},
-            record=HeldOutScore(self.model.title, self.data.frame.response.name, baseline, n),
-            effect_sizes={"r_squared": 1 - press / total},
+            details={"press": press, "baseline": score.baseline},
+            effect_sizes={"r_squared": 1 - press / (n * float(self.data.y.var()))},
         )
 
     @cached_property
@@ -182,8 +196,13 @@ class CrossValidation:
         return validation.ChanceProblem(self.learner, data.y, folds, bool(data.levels), data.units)
 
 
-def _assumes(data: Features) -> str:
-    return ASSUMES if data.frame.subjects is None else _SUBJECTS_ASSUMED
+def _baseline(data: Features) -> float:
+    """The score of always predicting the commonest class, or the mean of the other units."""
+    if data.levels:
+        return int(np.bincount(data.frame.response.codes).max()) / data.n
+    centred = data.y - data.y.mean()
+    others = -np.bincount(data.units, centred) / (data.n - np.bincount(data.units))
+    return math.sqrt(np.mean((centred - others[data.units]) ** 2))
 
 
 def check_cost(seconds: float, advice: str) -> None:
@@ -194,50 +213,42 @@ def check_cost(seconds: float, advice: str) -> None:
         )
 
 
-def _confusion(codes: Integers, predictions: Floats, levels: tuple[str, ...]) -> Columns:
-    counts = {
-        level: np.bincount(codes[predictions == code], minlength=len(levels)).tolist()
-        for code, level in enumerate(levels)
-    }
-    return {"actual \\ predicted": list(levels), **counts}
-
-
 def comparisons(
-    trials: Mapping[str, CrossValidation], results: Mapping[str, Result], alpha: float
+    trials: Mapping[str, CrossValidation], scores: Mapping[str, HeldOutScore], alpha: float
 ) -> dict[tuple[str, str], Result]:
     """Each pair of models, on the rows where they differ."""
     pairs = list(combinations(trials, 2))
-    found = [_compared(trials[a], trials[b]) for a, b in pairs]
-    adjusted = holm(np.array([result.pvalue for result in found])).tolist() if found else []
+    tests = [_paired_test(trials[a], trials[b]) for a, b in pairs]
+    adjusted = holm(np.array([test.pvalue for test in tests])).tolist()
     return {
         (a, b): replace(
-            result,
+            test,
             title=f"{a} - {b}",
-            estimate=(results[a].estimate or 0.0) - (results[b].estimate or 0.0),
-            quantity=f"Difference in {'accuracy' if trials[a].data.levels else 'RMSE'}",
+            estimate=(scores[a].estimate or 0.0) - (scores[b].estimate or 0.0),
+            quantity=f"Difference in {'accuracy' if scores[a].classifies else 'RMSE'}",
             adjusted_pvalue=pvalue,
             conclusion="different" if pvalue <= alpha else "cannot be told apart",
+            null=0.0,
+            assumes=scores[a].assumes,
+            n=scores[a].n,
         )
-        for (a, b), result, pvalue in zip(pairs, found, adjusted, strict=True)
+        for (a, b), test, pvalue in zip(pairs, tests, adjusted, strict=True)
     }
 
 
-def _compared(first: CrossValidation, second: CrossValidation) -> Result:
+def _paired_test(first: CrossValidation, second: CrossValidation) -> Result:
     differences, n = first.unit_losses - second.unit_losses, first.data.n_units
-    shared = Result(null=0.0, assumes=_assumes(first.data), n=n)
     if first.data.levels:
         wins, differing = int((differences < 0).sum()), int(np.count_nonzero(differences))
         pvalue = exact_pvalue(wins, differing, 0.5, "central") if differing else 1.0
         title = "McNemar's exact test" if n == first.data.n else "sign test of subjects' errors"
-        return replace(
-            shared, pvalue=pvalue, computation="exact", method="mcnemar", method_title=title
-        )
+        return Result(pvalue=pvalue, computation="exact", method="mcnemar", method_title=title)
     # Folds share training rows, so the variance is doubled, as for the interval of an RMSE.
     differences = differences / first.data.y.var()
     error = max(math.sqrt(2 * differences.var(ddof=1) / n), 1e-9)
     pvalue = max(float(t_pvalue(differences.mean() / error, n - 1, "two-sided")), LEAST_PVALUE)
     title = "paired t test of squared errors, with doubled variance"
-    return replace(shared, pvalue=pvalue, method="t", method_title=title)
+    return Result(pvalue=pvalue, method="t", method_title=title)
 
 
 def pairs_as_results(pairs: Mapping[tuple[str, str], Result], model: str | None = None) -> Results:
@@ -245,11 +256,6 @@ def pairs_as_results(pairs: Mapping[tuple[str, str], Result], model: str | None 
     chosen = {found.title: found for pair, found in pairs.items() if model in (None, *pair)}
     how = "".join(dict.fromkeys(found.method_title for found in chosen.values()))
     return Results.of(chosen, title=f"Models compared ({how})")
-
-
-def beats_baseline(result: Result) -> bool:
-    gain = (result.estimate or 0.0) / score_of(result).baseline - 1
-    return bool((gain if result.measure == "accuracy" else -gain) > _SAME_SCORE)
 
 
 def lone_class_notes(data: Features) -> tuple[str, ...]:

@@ -100,5 +100,4 @@ def _importance(ax: Axes, model: TreeModel) -> None:
 
 def _predictions(ax: Axes, model: TreeModel) -> None:
     words.caption("Predictions are for held-out cases", words.answer(model.held_out))
-    predicted = () if model.fitted is None else model.fitted
-    draw_predictions(ax, model.held_out, predicted, model.frame.response.values)
+    draw_predictions(ax, model.held_out)

@@ -7,40 +7,33 @@ from dataclasses import replace
 import numpy as np
 
 from handful.core.errors import HandfulError
-from handful.core.result import Result
 from handful.core.results import Results
 from handful.core.types import Floats, Integers
 from handful.data.modelling.predictors import Numeric
 from handful.families.learning import held_out
 from handful.families.learning.features import Features, features_of
-from handful.families.learning.held_out import CandidateModel, CrossValidation
+from handful.families.learning.held_out import CandidateModel, CrossValidation, HeldOutScore
+from handful.families.learning.tree import growing
 from handful.families.learning.tree.arrays import LEAF, MAX_LEVELS, Sorted
-from handful.families.learning.tree.growing import (
-    DEFAULT_TREES,
-    Forest,
-    Nodes,
-    Tree,
-    forest_growth,
-    leaves,
-    sort_predictors,
-    tree_growth,
-)
+from handful.families.learning.tree.growing import Forest, Nodes, Tree
 from handful.families.learning.tree.kinds import TreeOptions
 from handful.families.learning.tree.result import Rule, TreeModel
 from handful.models.design import ModelDesign
 
+DEFAULT_TREES = 100
 _MAX_ROWS_REGROWN = 200  # leaving out each row takes three times as many trees as the forest has
 _SMALLER = "Use fewer rows or predictors, or lower `max_depth`"
 _MIDNIGHT = re.compile(r"[T ]00:00:00(\.0+)?$")
 
 
 def _tree(data: Features, options: TreeOptions) -> Tree:
-    growth = tree_growth(data.x.shape, len(data.levels), options.min_leaf, options.max_depth)
-    return Tree(_sorted(data), growth)
+    limits = options.min_leaf, options.max_depth
+    return Tree(_sorted(data), growing.tree_growth(data.x.shape, len(data.levels), *limits))
 
 
 def _forest(data: Features, options: TreeOptions) -> Forest:
-    growth = forest_growth(data.x.shape, len(data.levels), options.min_leaf, options.max_depth)
+    limits = options.min_leaf, options.max_depth
+    growth = growing.forest_growth(data.x.shape, len(data.levels), *limits)
     return Forest(_sorted(data), growth, options.n_trees or DEFAULT_TREES, options.seed, data.units)
 
 
@@ -51,7 +44,7 @@ def _sorted(data: Features) -> Sorted:
                 f'"{name}" has {count:,} levels, and a tree can divide at most {MAX_LEVELS}. '
                 f'Merge the rare ones, or leave it out, as in "y ~ . - {name}".'
             )
-    return sort_predictors(data.x, data.categorical)
+    return growing.sort_predictors(data.x, data.categorical)
 
 
 TREE = CandidateModel(
@@ -101,7 +94,7 @@ def fit_forest(design: ModelDesign) -> TreeModel:
 def _scored(trial: CrossValidation, trees: Tree, findings: str) -> TreeModel:
     """The model is grown on every row, and scored on held-out ones: its own rows flatter it."""
     kind, data, exclusions = trial.model, trial.data, trial.data.frame.exclusions
-    score, predicted = trial.result(), data.as_given(trial.predictions)
+    score = trial.score()
     doubts = _doubts(score, kind.name, findings)
     return TreeModel(
         formula=data.frame.formula,
@@ -111,7 +104,6 @@ def _scored(trial: CrossValidation, trees: Tree, findings: str) -> TreeModel:
         coefficients=Results.of({}),
         r_squared=score.effect_sizes.get("r_squared"),
         held_out=score,
-        min_leaf=trees.growth.min_leaf,
         details={"min_leaf": trees.growth.min_leaf},
         assumes=kind.assumes,
         sources=kind.sources,
@@ -121,21 +113,20 @@ def _scored(trial: CrossValidation, trees: Tree, findings: str) -> TreeModel:
         dropped_rows=exclusions.dropped_rows,
         notes=(*doubts, *held_out.lone_class_notes(data), *exclusions.notes),
         frame=data.frame,
-        fitted=None if data.levels else predicted,
-        residuals=None if data.levels else data.frame.response.values - predicted,
+        fitted=None if data.levels else score.predicted.values,
+        residuals=None if data.levels else score.observed.values - score.predicted.values,
         trees=trees,
         features=data,
     )
 
 
-def _doubts(score: Result, model: str, findings: str) -> tuple[str, ...]:
-    if not held_out.beats_baseline(score):
+def _doubts(score: HeldOutScore, model: str, findings: str) -> tuple[str, ...]:
+    if not score.beats_baseline:
         return (
             f"On held-out rows the {model} is no better than the baseline. Do not rely on its "
             f"predictions or its {findings}.",
         )
-    baseline = held_out.score_of(score).baseline
-    if score.interval and score.interval.low <= baseline <= score.interval.high:
+    if score.interval and score.interval.low <= score.baseline <= score.interval.high:
         return (
             f"The held-out interval reaches the baseline. Before trusting the {findings}, test "
             f"the {model} against chance with validate.",
@@ -145,15 +136,15 @@ def _doubts(score: Result, model: str, findings: str) -> tuple[str, ...]:
 
 def rules(nodes: Nodes, data: Features) -> Iterator[Rule]:
     """Every node, each followed by those below it."""
-    homes = leaves(nodes, data.x)
-    waiting: list[tuple[int, int, str, str | None, Integers]]
-    waiting = [(0, 0, "all rows", None, np.arange(data.n))]
+    homes = growing.leaves(nodes, data.x)
+    waiting: list[tuple[int, str, str | None, Integers]]
+    waiting = [(0, "all rows", None, np.arange(data.n))]
     while waiting:
-        index, depth, condition, variable, rows = waiting.pop()
+        index, condition, variable, rows = waiting.pop()
         node = nodes[index]
         is_leaf = bool(node["column"] == LEAF)
         prediction, counts = _prediction(data, rows, float(node["prediction"]))
-        yield Rule(depth, condition, variable, is_leaf, len(rows), prediction, counts)
+        yield Rule(int(node["depth"]), condition, variable, is_leaf, len(rows), prediction, counts)
         if is_leaf:
             continue
         column, left = int(node["column"]), int(node["left"])
@@ -162,7 +153,7 @@ def rules(nodes: Nodes, data: Features) -> Iterator[Rule]:
         sides = rows[goes_left], rows[~goes_left]
         worded = _conditions(data, column, float(node["threshold"]), *sides)
         for side in (1, 0):
-            waiting.append((left + side, depth + 1, worded[side], data.names[column], sides[side]))
+            waiting.append((left + side, worded[side], data.names[column], sides[side]))
 
 
 def _prediction(data: Features, rows: Integers, value: float) -> tuple[str | float, dict[str, int]]:

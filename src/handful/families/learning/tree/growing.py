@@ -22,7 +22,6 @@ from handful.resampling.bootstrap.rows import tallies
 
 Nodes: TypeAlias = NDArray[Any]
 
-DEFAULT_TREES = 100
 _ROUGH_VOTES = 15
 _UNLIMITED = 2**31
 _WEIGHTS_PER_CALL = 100_000

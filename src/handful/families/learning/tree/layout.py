@@ -50,7 +50,7 @@ def _line(rule: Rule, outcome: str) -> str:
 
 
 def loss_name(model: TreeModel) -> str:
-    return "share of errors" if model.held_out.measure == "accuracy" else "mean squared error"
+    return "share of errors" if model.held_out.classifies else "mean squared error"
 
 
 def _importance(model: TreeModel) -> list[Block]:

@@ -10,14 +10,14 @@ from scipy import special
 from handful.core.deferred import pd
 from handful.core.errors import HandfulError
 from handful.core.options import Options, check_choice
-from handful.core.result import Result
 from handful.core.types import Floats
 from handful.families.learning.cross_validation import prediction_margin
 from handful.families.learning.features import Features
+from handful.families.learning.held_out import HeldOutScore
 from handful.families.learning.tree.growing import Neighbours, Tree
 from handful.models.model import Model
 from handful.models.predictions import new_rows
-from handful.numerics.inference import t_inference
+from handful.numerics.inference import critical_value
 
 _TOO_NARROW = (
     "The limits take the splits as given, though these rows chose them. Read them as the least "
@@ -48,9 +48,8 @@ class TreeModel(Model):
 
     view: ClassVar[str] = "handful.families.learning.tree"
 
-    held_out: Result
+    held_out: HeldOutScore
     """Its accuracy or RMSE on rows that it was not grown on."""
-    min_leaf: int = field(compare=False)
     n_trees: int | None = field(default=None, compare=False)
     rules: tuple[Rule, ...] = ()
     """A tree's nodes, each followed by those below it."""
@@ -120,10 +119,10 @@ def _numbers(found: Neighbours, errors: Floats, level: float | None, band: str) 
         return {"estimate": estimate}
     if band == "prediction":
         margin = prediction_margin(errors, level)
-        return {"estimate": estimate, "low": estimate - margin, "high": estimate + margin}
-    error = np.sqrt(np.mean(errors**2) / found.sizes)
-    limits = t_inference(estimate, error, len(errors) - 1, None, "two-sided", level)
-    return {"estimate": estimate, "low": limits.low, "high": limits.high}
+    else:
+        error = np.sqrt(np.mean(errors**2) / found.sizes)
+        margin = error * critical_value(len(errors) - 1, (1 - level) / 2)
+    return {"estimate": estimate, "low": estimate - margin, "high": estimate + margin}
 
 
 def _lower_limit(shares: Floats, sizes: Floats, level: float) -> Floats:

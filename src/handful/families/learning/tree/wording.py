@@ -25,7 +25,7 @@ def methods(model: TreeModel) -> str:
     size = f" of {model.n_trees:,} trees" if model.n_trees else ""
     return procedure.paragraph(
         f"We fitted {model.formula} by a {model.method_title}{size}{cite(model.sources)}, with a "
-        f"minimum leaf size of {model.min_leaf:,}.",
+        f"minimum leaf size of {model.trees.growth.min_leaf:,}.",
         f"Its predictions were scored by {held_out.method} validation (seed {held_out.seed}).",
         score_interval(held_out),
         procedure.assumptions(model.assumes),

@@ -4,10 +4,8 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
 
-from handful.core.result import Result
-from handful.families.learning.held_out import score_of
+from handful.families.learning.held_out import HeldOutScore
 from handful.families.learning.validation.layout import baseline_guess
 from handful.families.learning.validation.result import Validation
 from handful.render.drawing import forest, marks, tiles, words
@@ -20,7 +18,7 @@ def panels(validation: Validation) -> list[Panel]:
 
 
 def _scores(validation: Validation) -> Panel:
-    first = validation.at(0)
+    first = validation.rows[0]
     bars = forest.bars_text(first.confidence_level)
     return forest.forest_panel(
         "scores",
@@ -33,22 +31,20 @@ def _scores(validation: Validation) -> Panel:
 
 
 def _predictions(ax: Axes, validation: Validation) -> None:
-    choose = max if validation.at(0).measure == "accuracy" else min
-    best = choose(validation, key=lambda name: validation[name].estimate or 0.0)
-    words.caption(f"Predictions of the model {best}, for held-out cases")
-    draw_predictions(ax, validation[best], validation.predictions[best], validation.observed)
+    name, best = max(zip(validation, validation.rows, strict=True), key=lambda row: row[1].gain)
+    words.caption(f"Predictions of the model {name}, for held-out cases")
+    draw_predictions(ax, best)
 
 
-def draw_predictions(ax: Axes, score: Result, predicted: ArrayLike, observed: ArrayLike) -> None:
+def draw_predictions(ax: Axes, score: HeldOutScore) -> None:
     """The confusion matrix, or numbers beside the line of perfect prediction."""
-    response, size = score_of(score).response, words.size_text(score_of(score).rows)
-    if score.measure == "accuracy":
-        [(levels, *columns)] = (table.values() for table in score.tables.values())
-        tiles.heat_map(ax, np.transpose(columns), levels)
+    (response, y, levels), x = score.observed, score.predicted.values
+    size = words.size_text(score.n_rows)
+    if score.classifies:
+        tiles.heat_map(ax, np.transpose(score.confusion()), levels)
         words.caption(f"Cells count cases ({size}) by actual and predicted class")
         words.label(ax, f"Predicted {response}", f"Actual {response}")
         return
-    x, y = np.asarray(predicted), np.asarray(observed)
     ends = marks.limits([x.min(), x.max(), y.min(), y.max()])
     ax.plot(ends, ends, **marks.GUIDE)
     marks.scatter(ax, x, y)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from handful.core.deferred import pd
 from handful.core.design import Exclusions
 from handful.core.results import Results
+from handful.families.learning.held_out import HeldOutScore
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -15,6 +16,7 @@ class Validation(Results):
 
     view: ClassVar[str] = "handful.families.learning.validation"
 
+    rows: Sequence[HeldOutScore] = ()
     baseline: float
     """The score of always predicting the commonest class, or the mean of the other rows."""
     comparisons: Results

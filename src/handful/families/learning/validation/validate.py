@@ -10,7 +10,7 @@ from handful.core.errors import HandfulError
 from handful.core.form import MANY, Ask, Form, Shape
 from handful.core.options import MAX_RESAMPLES, check_count
 from handful.core.result import Result
-from handful.core.types import ColumnName, Floats, Level, Missing, Seed
+from handful.core.types import ColumnName, Level, Missing, Seed
 from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
 from handful.data.labels import listing
@@ -19,7 +19,7 @@ from handful.data.modelling.predictors import Ordered
 from handful.data.table import Data
 from handful.families.learning import held_out
 from handful.families.learning.features import CLASSES, NUMBERS, Features, features_of
-from handful.families.learning.held_out import CandidateModel, CrossValidation
+from handful.families.learning.held_out import CandidateModel, CrossValidation, HeldOutScore
 from handful.families.learning.methods import METHODS, candidates, check_options
 from handful.families.learning.tree.kinds import TreeOptions
 from handful.families.learning.validation.result import Validation
@@ -99,16 +99,15 @@ def validate(
         incomplete=all(model.takes_missing for model in named.values()),
     )
     rows = features_of(frame)
+    if models is None:
+        named = {model.name: model for model in METHODS if rows.kind in model.designs}
     trials, notes = {}, []
-    suitable = [method.name for method in VERB.suitable(rows)]
-    for name in suitable if models is None else named:
-        model = named[name]
+    for name, model in named.items():
         try:
-            trials[name] = CrossValidation(
-                model, model.prepare(rows, options), rows, options, tested
-            )
+            learner = model.prepare(rows, options)
+            trials[name] = CrossValidation(model, learner, rows, options, tested)
         except HandfulError as obstacle:
-            if models is not None or (model.name == "forest" and not trials):
+            if models is not None or (model is METHODS[-1] and not trials):
                 raise
             notes.append(f'Left out the model "{name}". {obstacle}')
     held_out.check_cost(
@@ -131,43 +130,37 @@ def _wants_classes(chosen: Mapping[str, CandidateModel]) -> bool | None:
 def _validation(
     trials: Mapping[str, CrossValidation], rows: Features, alpha: float, notes: list[str]
 ) -> Validation:
-    formula = rows.frame.formula
-    results = {name: trial.result() for name, trial in trials.items()}
-    pairs = held_out.comparisons(trials, results, alpha)
-    pvalues = [result.pvalue for result in results.values() if result.pvalue is not None]
-    adjusted = dict(zip(results, holm(np.array(pvalues)).tolist(), strict=False))
-    for name, result in results.items() if pairs else ():
+    scores = {name: trial.score() for name, trial in trials.items()}
+    pairs = held_out.comparisons(trials, scores, alpha)
+    pvalues = [score.pvalue for score in scores.values() if score.pvalue is not None]
+    adjusted = dict(zip(scores, holm(np.array(pvalues)).tolist(), strict=False))
+    for name, score in scores.items() if pairs else ():
         parts = held_out.pairs_as_results(pairs, name)
-        results[name] = replace(result, parts=parts, adjusted_pvalue=adjusted.get(name))
+        scores[name] = replace(score, parts=parts, adjusted_pvalue=adjusted.get(name))
     about_data = (*held_out.lone_class_notes(rows), *rows.frame.exclusions.notes)
-    verdict = _chance_notes(results, alpha) or _ranking_notes(results, pairs, alpha)
+    verdict = _chance_notes(scores, alpha) or _ranking_notes(scores, pairs, alpha)
     return Validation.of(
-        {name: replace(result, notes=about_data) for name, result in results.items()},
-        title=formula,
+        {name: replace(score, notes=about_data) for name, score in scores.items()},
+        title=rows.frame.formula,
         notes=(*verdict, *notes, *about_data),
-        baseline=held_out.score_of(next(iter(results.values()))).baseline,
+        baseline=next(iter(scores.values())).baseline,
         comparisons=held_out.pairs_as_results(pairs),
-        observed=_shown(rows, rows.y),
+        observed=tuple(rows.frame.response.cells),
+        predictions={name: tuple(score.predicted.cells) for name, score in scores.items()},
         exclusions=rows.frame.exclusions,
-        predictions={name: _shown(rows, trial.predictions) for name, trial in trials.items()},
     )
 
 
-def _shown(rows: Features, values: Floats) -> tuple[Any, ...]:
-    given = rows.as_given(values).tolist()
-    return tuple(rows.levels[int(code)] for code in given) if rows.levels else tuple(given)
-
-
-def _chance_notes(results: Mapping[str, Result], alpha: float) -> list[str]:
-    subject = "No model is" if len(results) > 1 else "The model is not"
-    useful = [result for result in results.values() if held_out.beats_baseline(result)]
+def _chance_notes(scores: Mapping[str, HeldOutScore], alpha: float) -> list[str]:
+    subject = "No model is" if len(scores) > 1 else "The model is not"
+    useful = [score for score in scores.values() if score.beats_baseline]
     if not useful:
         return [f"{subject} better than the baseline, so do not rely on its predictions."]
-    if any((result.adjusted_pvalue or result.pvalue or 0) <= alpha for result in useful):
+    if any((score.adjusted_pvalue or score.pvalue or 0) <= alpha for score in useful):
         return []
     least = min(r.smallest_pvalue or 1 / (1 + (r.n_resamples or 0)) for r in useful)
     advice = "More rows are needed to tell whether it is"
-    if least * len(results) > alpha:
+    if least * len(scores) > alpha:
         advice = "Even a perfect score could not show that with so few " + (
             "rows" if useful[0].computation == "exact" else "permutations: raise `n_resamples`"
         )
@@ -175,10 +168,9 @@ def _chance_notes(results: Mapping[str, Result], alpha: float) -> list[str]:
 
 
 def _ranking_notes(
-    results: Mapping[str, Result], pairs: Mapping[tuple[str, str], Result], alpha: float
+    scores: Mapping[str, HeldOutScore], pairs: Mapping[tuple[str, str], Result], alpha: float
 ) -> list[str]:
-    sign = -1 if next(iter(results.values())).measure == "accuracy" else 1
-    best = min(results, key=lambda name: sign * (results[name].estimate or 0.0))
+    best = max(scores, key=lambda name: scores[name].gain)
     rivals = [
         pair[pair[0] == best]
         for pair, found in pairs.items()
