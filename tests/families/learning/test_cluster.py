@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 import handful as hf
 from handful.cli import main
 from handful.families.learning.clusters import evidence
+from handful.families.learning.clusters.layout import data as data_table
 
 
 def blobs(k, size=8, seed=0):
@@ -137,3 +138,10 @@ def test_a_large_table_gets_fewer_draws(monkeypatch):
     monkeypatch.setattr(evidence, "seconds_per_draw", lambda *sizes: 0.1)
     found = hf.cluster(blobs(2), method="kmeans")
     assert (found.n_resamples, found.k, found.pvalue, found.method) == (39, 2, 1 / 40, "k-means")
+
+
+def test_a_column_named_cluster_does_not_hide_the_labels():
+    values = [1.0, 1.2, 0.9, 1.4, 1.1, 7.8, 8.1, 8.3, 7.9]
+    found = hf.cluster("cluster", data={"cluster": values}, k=2, n_resamples=0, independent=True)
+    _, labels, measured = data_table(found).values()
+    assert (labels, measured) == (found.labels, values)

@@ -237,7 +237,7 @@ def points(columns: str | None, table: Table, missing: Missing) -> CaseMatrix:
     return CaseMatrix(
         tuple(found.name for found in varying),
         np.column_stack([found.values[keep] for found in varying]),
-        tuple(table.row_numbers[row] for row in np.flatnonzero(keep).tolist()),
+        tuple(table.cases(keep)),
         exclusions.noting(*id_note(identifiers)),
         None if table.index is None else table.index[keep],
     )

@@ -1,20 +1,18 @@
 """Do the rows fall into groups?"""
 
 import os
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.form import MANY, Ask, Form, Shape
-from handful.core.method import Method
-from handful.core.options import MAX_RESAMPLES, check_count
+from handful.core.options import MAX_RESAMPLES, check_count, seed_from
 from handful.core.types import Missing, Seed
 from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
 from handful.data.table import Data, as_table
-from handful.families.learning.clusters.methods import METHODS, Clustering, ClusterOptions
+from handful.families.learning.clusters.methods import METHODS, find_clusters
 from handful.families.learning.clusters.result import Clusters
 from handful.families.learning.features import CaseMatrix, points
 
@@ -50,48 +48,8 @@ def cluster(
     """
     if n_resamples is not None:
         n_resamples = check_count("n_resamples", n_resamples, 0, MAX_RESAMPLES)
-    options = replace(ClusterOptions.checked(rng=rng, k=k), n_resamples=n_resamples)
-    rows = _read(columns, data, missing)
-    return _clusters(VERB.choose(rows, None, method), rows, options)
-
-
-def _clusters(method: Method, rows: CaseMatrix, options: ClusterOptions) -> Clusters:
-    finding = method.run(rows, options)
-    assert isinstance(finding.record, Clustering)
-    (k, labels, widths, _), tried, stabilities, linkage = finding.record
-    centres = np.array([rows.values[labels == c].mean(axis=0) for c in range(k)])
-    return Clusters(
-        k=k,
-        labels=tuple((labels + 1).tolist()),
-        row_numbers=rows.row_numbers,
-        index=rows.pandas_index,
-        sizes=tuple(np.bincount(labels).tolist()),
-        centres=dict(zip(rows.names, map(tuple, centres.T.tolist()), strict=True)),
-        pvalue=finding.pvalue,
-        silhouette=float(widths.mean()) if k > 1 else None,
-        silhouettes=tuple(widths.tolist()),
-        stability=float(stabilities.min()) if k > 1 else None,
-        stabilities=tuple(stabilities.tolist()),
-        candidates={
-            "k": [division.k for division in tried],
-            "silhouette": [float(division.widths.mean()) for division in tried],
-            "pvalue": [division.pvalue for division in tried],
-        },
-        method=method.name,
-        method_title=method.title,
-        assumes=method.assumes,
-        sources=method.sources,
-        n_resamples=finding.n_resamples,
-        seed=options.seed,
-        simulation_error=finding.simulation_error,
-        n=len(labels),
-        dropped=rows.exclusions.dropped,
-        dropped_rows=rows.exclusions.dropped_rows,
-        exclusions=rows.exclusions,
-        notes=(*finding.notes, *rows.exclusions.notes),
-        values=rows.values,
-        linkage=linkage,
-    )
+    seed, rows = seed_from(rng), _read(columns, data, missing)
+    return find_clusters(VERB.choose(rows, None, method), rows, k, n_resamples, seed)
 
 
 def _read(columns: Any, data: Data, missing: Missing) -> CaseMatrix:
@@ -99,8 +57,7 @@ def _read(columns: Any, data: Data, missing: Missing) -> CaseMatrix:
         return points(columns, as_table(data), missing)
     if data is not None:
         raise HandfulError('With `data`, name the columns in one string, as in "a + b".')
-    is_table = isinstance(columns, dict | os.PathLike) or hasattr(columns, "columns")
-    if is_table:
+    if isinstance(columns, dict | os.PathLike) or hasattr(columns, "columns"):
         return points(".", as_table(columns), missing)
     cells = np.array(columns, dtype=None if isinstance(columns, np.ndarray) else object)
     if cells.ndim not in (1, 2) or not cells.size:

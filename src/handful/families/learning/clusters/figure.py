@@ -44,8 +44,7 @@ def _plane(clusters: Clusters) -> tuple[Floats, list[str]]:
         return np.array([clusters.row_numbers, values[:, 0]]), ["Row", *names]
     if len(names) == 2:
         return values.T, names
-    spreads = values.std(axis=0)
-    scaled = (values - values.mean(axis=0)) / np.where(spreads > 0, spreads, 1)
+    scaled = (values - values.mean(axis=0)) / values.std(axis=0)
     _, sizes, directions = np.linalg.svd(scaled, full_matrices=False)
     shares = sizes[:2] ** 2 / np.sum(sizes**2)
     names = [f"Component {i + 1} ({share:.0%} of variance)" for i, share in enumerate(shares)]

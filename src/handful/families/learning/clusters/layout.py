@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from handful.core.design import Columns
+from handful.core.design import Columns, side_by_side
 from handful.data.exclusions import row_list
 from handful.families.learning.clusters.result import Clusters
 from handful.render import numbers
@@ -65,5 +65,5 @@ def _hundredths(values: Sequence[float]) -> list[str]:
 
 
 def data(clusters: Clusters) -> Columns:
-    values = dict(zip(clusters.centres, clusters.values.T.tolist(), strict=True))
-    return {"row": clusters.row_numbers, "cluster": clusters.labels, **values}
+    columns = [clusters.row_numbers, clusters.labels, *clusters.values.T.tolist()]
+    return side_by_side(["row", "cluster", *clusters.centres], columns)

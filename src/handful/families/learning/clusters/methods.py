@@ -1,21 +1,20 @@
 """The methods of `cluster`: divide the rows, choose k, and set the division against noise."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.method import SIMULATES, Method
-from handful.core.options import Options, check_count
-from handful.core.result import Finding
+from handful.core.options import check_count
 from handful.core.types import Floats, Integers
 from handful.data.exclusions import row_list
 from handful.families.learning.clusters import evidence, partitions
 from handful.families.learning.clusters.partitions import FEWEST_MEMBERS, Algorithm
+from handful.families.learning.clusters.result import Clusters
 from handful.families.learning.features import MEASUREMENTS, CaseMatrix
 from handful.families.learning.held_out import check_cost
+from handful.models.kinds import no_inference
 from handful.numerics.draws import simulation_error
 from handful.numerics.grid import on_grid
 from handful.resampling.reruns import generator_for
@@ -32,13 +31,6 @@ _STARTS_STREAM = 4  # after those of the evidence
 _STABLE = 0.75
 
 
-@dataclass(frozen=True)
-class ClusterOptions(Options):
-    """Here `n_resamples` may be 0, which skips the test."""
-
-    k: int | None = None
-
-
 class Division(NamedTuple):
     k: int
     labels: Integers
@@ -46,35 +38,53 @@ class Division(NamedTuple):
     pvalue: float | None
 
 
-class Clustering(NamedTuple):
-    """The `record` of a method's finding. `chosen` has the rows in the user's order."""
-
-    chosen: Division
-    tried: list[Division]
-    stabilities: Floats
-    linkage: Floats | None
-
-
-def _cluster(algorithm: Algorithm, rows: CaseMatrix, options: ClusterOptions) -> Finding:
-    counts = _counts(rows.values, options)
-    draws = _draws(rows.values, counts, options)
+def find_clusters(
+    method: Method, rows: CaseMatrix, k: int | None, n_resamples: int | None, seed: int
+) -> Clusters:
+    algorithm, counts = cast(Algorithm, method.name), _counts(rows.values, k, n_resamples)
+    draws = _draws(rows.values, counts, n_resamples)
     scaled, order = _in_fixed_order(rows.values)
-    points, seed = partitions.compact(scaled), options.seed
+    points, back = partitions.compact(scaled), np.argsort(order)
     pvalues: list[float | None] = [None] * len(counts)
     if draws and len(scaled) >= 2 * FEWEST_MEMBERS:
         pvalues = evidence.noise_pvalues(scaled, counts, algorithm, draws, seed).tolist()
     tried = _divisions(points, counts, pvalues, algorithm, seed)
-    k, labels, widths, pvalue = _choice(tried, len(points), options.k)
-    labels, back = _by_size(labels), np.argsort(order)
+    k, labels, widths, pvalue = _choice(tried, len(points), k)
+    labels = _by_size(labels)
     overlaps = evidence.stability(points, labels, algorithm, seed) if k > 1 else np.empty(0)
-    chosen = Division(k, labels[back], widths[back] if k > 1 else widths, pvalue)
-    linkage = None if algorithm == "k-means" else _linkage(points, algorithm, order)
-    return Finding(
+    labels = labels[back]
+    centres = np.array([rows.values[labels == c].mean(axis=0) for c in range(k)])
+    return Clusters(
+        k=k,
+        labels=tuple((labels + 1).tolist()),
+        row_numbers=rows.row_numbers,
+        index=rows.pandas_index,
+        sizes=tuple(np.bincount(labels).tolist()),
+        centres=dict(zip(rows.names, map(tuple, centres.T.tolist()), strict=True)),
         pvalue=pvalue,
+        silhouette=float(widths[back].mean()) if k > 1 else None,
+        silhouettes=tuple(widths[back].tolist()) if k > 1 else (),
+        stability=float(overlaps.min()) if k > 1 else None,
+        stabilities=tuple(overlaps.tolist()),
+        candidates={
+            "k": counts,
+            "silhouette": [float(division.widths.mean()) for division in tried],
+            "pvalue": pvalues,
+        },
+        method=method.name,
+        method_title=method.title,
+        assumes=method.assumes,
+        sources=method.sources,
         n_resamples=None if pvalue is None else draws,
+        seed=seed,
         simulation_error=None if pvalue is None else simulation_error(pvalue, draws),
-        notes=tuple(_notes(chosen, overlaps, rows, draws)),
-        record=Clustering(chosen, tried, overlaps, linkage),
+        n=len(labels),
+        dropped=rows.exclusions.dropped,
+        dropped_rows=rows.exclusions.dropped_rows,
+        exclusions=rows.exclusions,
+        notes=(*_notes(labels, pvalue, overlaps, rows, draws), *rows.exclusions.notes),
+        values=rows.values,
+        linkage=None if algorithm == "k-means" else _linkage(points, algorithm, order),
     )
 
 
@@ -89,10 +99,9 @@ def _in_fixed_order(values: Floats) -> tuple[Floats, Integers]:
     return partitions.standardise(values[order]), order
 
 
-def _draws(values: Floats, counts: list[int], options: ClusterOptions) -> int:
+def _draws(values: Floats, counts: list[int], draws: int | None) -> int:
     """Unless told how many, as many as can be drawn in a few seconds."""
-    (n, width), draws = values.shape, options.n_resamples
-    seconds = evidence.seconds_per_draw(n, width, counts)
+    seconds = evidence.seconds_per_draw(len(values), values.shape[1], counts)
     if draws is None:
         quick = (count for count in _DEFAULT_DRAWS if count * seconds <= _QUICK_SECONDS)
         draws = next(quick, _DEFAULT_DRAWS[-1])
@@ -100,9 +109,9 @@ def _draws(values: Floats, counts: list[int], options: ClusterOptions) -> int:
     return draws
 
 
-def _counts(values: Floats, options: ClusterOptions) -> list[int]:
+def _counts(values: Floats, k: int | None, draws: int | None) -> list[int]:
     """The numbers of clusters to try."""
-    n, k, draws = len(values), options.k, options.n_resamples
+    n = len(values)
     if not FEWEST_MEMBERS <= n <= MAX_ROWS:
         advice = " Cluster a random sample of them." if n > MAX_ROWS else ""
         raise HandfulError(
@@ -157,15 +166,16 @@ def _linkage(points: Floats, algorithm: Algorithm, order: Integers) -> Floats:
     return merges
 
 
-def _notes(chosen: Division, overlaps: Floats, rows: CaseMatrix, draws: int) -> list[str]:
-    labels = chosen.labels
-    if chosen.pvalue is None and draws:
+def _notes(
+    labels: Integers, pvalue: float | None, overlaps: Floats, rows: CaseMatrix, draws: int
+) -> list[str]:
+    if pvalue is None and draws:
         return [
             f"{len(labels)} rows are too few to tell clusters from noise, which takes at least "
             f"{2 * FEWEST_MEMBERS}. Do not report any division of them as a finding."
         ]
-    if chosen.pvalue is not None and chosen.pvalue > _LEVEL:
-        if chosen.k > 1:
+    if pvalue is not None and pvalue > _LEVEL:
+        if labels.any():
             return [
                 "A single population often divides this well. Treat these clusters as a "
                 "convenience, not as a finding."
@@ -178,7 +188,7 @@ def _notes(chosen: Division, overlaps: Floats, rows: CaseMatrix, draws: int) -> 
     if small.any():
         apart = [row for row, c in zip(rows.row_numbers, labels, strict=True) if small[c]]
         notes.append(f"Too few to be a cluster: check {row_list(apart)} as outliers.")
-    if chosen.k > 1 and len(shaky := np.flatnonzero((overlaps < _STABLE) & ~small) + 1):
+    if labels.any() and len(shaky := np.flatnonzero((overlaps < _STABLE) & ~small) + 1):
         noun = "clusters" if len(shaky) > 1 else "cluster"
         notes.append(
             f"The members of {noun} {', '.join(map(str, shaky))} change "
@@ -196,7 +206,7 @@ def _method(name: Algorithm, title: str, *aliases: str) -> Method:
         quantity="Mean silhouette width",
         assumes="independent rows, and columns that matter equally once scaled to the same SD",
         sources=("Rousseeuw 1987", "Tibshirani, Walther & Hastie 2001", "Hennig 2007"),
-        run=partial(_cluster, name),
+        run=no_inference,  # `find_clusters` makes the whole result
         accepts=SIMULATES | {"k"},
         aliases=aliases,
     )
