@@ -90,6 +90,19 @@ def test_frequency_tables(x, bins, first, counts):
     assert (list(next(iter(table.values()))), table["count"]) == (first, counts)
 
 
+@pytest.mark.parametrize("names", [("count", "share"), ("cumulative", "to"), ("to", "x")])
+def test_groups_may_be_named_like_headings(names):
+    found = hf.describe("y ~ g", data={"y": list("aababb"), "g": np.repeat(names, 3)})
+    lines = [line.split() for line in str(found).splitlines() if line]
+    assert lines[1:4] == [["y", *names], ["a", "2", "1"], ["b", "1", "2"]]
+    assert f"for {names[0]}, 2 of 3 (66.7%) were a" in found.sentence()
+
+
+def test_categories_may_be_named_like_a_heading():
+    found = hf.describe("share ~ g", data={"share": list("aababb"), "g": ["one"] * 3 + ["two"] * 3})
+    assert "for two, 1 of 3 (33.3%) was a" in found.sentence()
+
+
 def test_a_whole_file_from_the_command_line(dataset, capsys):
     main(["describe", str(dataset("titanic")), "--json"])
     found = json.loads(capsys.readouterr().out)

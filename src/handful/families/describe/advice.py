@@ -71,20 +71,18 @@ def _on_logs(profiles: list[Profile]) -> tuple[str, ...]:
 
 
 def _on_strays(profiles: list[Profile], logs: bool) -> tuple[str, ...]:
-    rows = []
+    measure = "median" if len(profiles) == 1 else "rank"
     for profile in (p for p in profiles if p.outliers and p.n > 3):
         row, value = profile.outliers[0]
         n, mean, variance = moments(np.log(profile.values) if logs else profile.values)
         distance = (math.log(value) if logs else value) - mean
         if variance and shape.grubbs_pvalue(distance / variance**0.5, n) < _STRAY / len(profiles):
-            rows.append(row)
-    if not rows:
-        return ()
-    measure = "median" if len(profiles) == 1 else "rank"
-    return (
-        f"Row {rows[0]} lies further out than normal data would. Check it against the records, "
-        f'but remove it only if it is a mistake; the measure "{measure}" is little moved by it.',
-    )
+            return (
+                f"Row {row} lies further out than normal data would. Check it against the records, "
+                f'but remove it only if it is a mistake; the measure "{measure}" is little moved '
+                "by it.",
+            )
+    return ()
 
 
 def _on_skew(profiles: list[Profile]) -> tuple[str, ...]:

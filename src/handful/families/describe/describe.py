@@ -4,13 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from handful.core.design import Columns, Exclusions
 from handful.core.errors import HandfulError
 from handful.core.form import MANY, Ask, Form, Shape
-from handful.core.options import check_count, check_number
-from handful.core.types import ColumnName, Floats, Integers, Missing
+from handful.core.types import ColumnName, Missing
 from handful.core.verb import Verb
 from handful.data.choosing.options import with_data_options
 from handful.data.designs import MAX_GROUPS, Summary
@@ -23,13 +19,11 @@ from handful.data.structure.rows import Study
 from handful.data.table import Data, Table, as_table, column_of
 from handful.families.describe import frequencies
 from handful.families.describe.advice import advise, advise_on_categories
-from handful.families.describe.result import Description, profile_of
+from handful.families.describe.result import Description, members_of, profile_of
 from handful.families.describe.table_one.build import Wanted, is_table_one, table_one
 
-MAX_BINS = 1_000
 _ROWS = Study(options=("count",), repeats_matter=False)
 _MAX_LEAVES = 300
-_MAX_LISTED = 12  # distinct values that get a row each
 
 
 @with_data_options()
@@ -65,69 +59,61 @@ def describe(
     if not isinstance(pvalues, bool):
         raise HandfulError(f"`pvalues` is True or False, not {pvalues!r:.60}.")
     wanted = Wanted(columns, categorical, medians, pvalues, missing)
-    if isinstance(x, str) and "~" in x:
-        left, right = split_formula(x, data := as_table(data))
-        if right is not None and is_table_one(left, data):
-            _refuse_bins(bins, "one numeric column")
-            return table_one(left, right, data, wanted)
-    for name in ("columns", "categorical", "medians", "pvalues"):
-        if getattr(wanted, name):
-            raise HandfulError(f'`{name}` is for Table 1: give the formula as ". ~ group".')
-    if x is None or (isinstance(x, str) and x.strip() == "."):
-        _refuse_bins(bins, "one numeric column")
-        return _every_column(as_table(data), missing)
-    if isinstance(x, str):
+    named = x is None or isinstance(x, str)
+    if named:
         table = as_table(data)
-        outcome, factor = split_formula(x, table)
+        outcome, factor = split_formula("." if x is None else x, table)
     else:
         refuse_data(data)
         table = Table.of(column_of(x, "x"))
         outcome, factor = table.names[0], None
-    return _one_column(table, outcome, factor, bins, missing, _ROWS if isinstance(x, str) else None)
+    if factor is not None and is_table_one(outcome, table):
+        _refuse_bins(bins, "one numeric column")
+        return table_one(outcome, factor, table, wanted)
+    for name in ("columns", "categorical", "medians", "pvalues"):
+        if getattr(wanted, name):
+            raise HandfulError(f'`{name}` is for Table 1: give the formula as ". ~ group".')
+    if named and outcome == "." and factor is None:
+        _refuse_bins(bins, "one numeric column")
+        return _every_column(table, missing)
+    return _one_column(table, outcome, factor, bins, missing, _ROWS if named else None)
 
 
 def _one_column(
     table: Table, outcome: str, factor: str | None, bins: Any, missing: Missing, study: Study | None
 ) -> Description:
     measured = _read(outcome, table)
-    grouping = [] if factor is None else [table.labels(column_name(factor, table))]
-    if not grouping:
+    grouping = None if factor is None else table.labels(column_name(factor, table))
+    if grouping is None:
         table = replace(table, row_numbers=table.row_numbers[: len(measured.absent)])
     elif isinstance(measured, Variable) and measured.undefined is not None:
         raise HandfulError(f"{measured.name} looks from row to row, which would mix the groups.")
-    keep, exclusions = complete_rows(table, [measured, *grouping], missing, study)
-    n = int(keep.sum())
-    groups = grouping[0].take(keep) if grouping else Labels.constant(measured.name, n)
-    if len(groups.levels) > MAX_GROUPS:
-        raise HandfulError(
-            f'"{groups.name}" has {len(groups.levels):,} groups; the limit is {MAX_GROUPS}.'
-        )
-    common = Description(
+    keep, exclusions = complete_rows(table, [measured, grouping], missing, study)
+    n, profiles = int(keep.sum()), {}
+    groups = grouping.take(keep) if grouping else Labels.constant(measured.name, n)
+    members = members_of(groups, MAX_GROUPS)
+    if isinstance(measured, Labels):
+        _refuse_bins(bins, "numbers")
+        counts, stems = frequencies.of_categories(measured.take(keep), groups), None
+        advice = advise_on_categories(len(counts.levels), len(members))
+    else:
+        values, rows = measured.values[keep], table.rows[keep]
+        profiles = {name: profile_of(values[own], rows[own]) for name, own in members.items()}
+        samples = [profile.values for profile in profiles.values()]
+        counts = frequencies.of_numbers(measured.name, samples, groups.levels, bins)
+        stems, advice = frequencies.stems(samples) if n <= _MAX_LEAVES else None, advise(profiles)
+    return Description(
         title=f"{measured.name} by {groups.name}" if grouping else measured.name,
         factor=groups.name or None,
+        groups=profiles,
+        frequencies={counts.name: counts.columns()},
+        tallies=[counts],
+        stem_and_leaf=stems,
+        advice=advice,
         n=n,
         dropped=exclusions.dropped,
         exclusions=exclusions,
         notes=exclusions.notes,
-    )
-    if isinstance(measured, Labels):
-        _refuse_bins(bins, "numbers")
-        labels = measured.take(keep)
-        return replace(
-            common,
-            frequencies={labels.name: _category_table(labels, groups)},
-            advice=advise_on_categories(len(labels.levels), len(groups.levels)),
-        )
-    values, rows = measured.values[keep], table.rows[keep]
-    members = {name: groups.codes == code for code, name in enumerate(groups.levels)}
-    profiles = {name: profile_of(values[own], rows[own]) for name, own in members.items()}
-    samples = [profile.values for profile in profiles.values()]
-    return replace(
-        common,
-        groups=profiles,
-        frequencies={measured.name: _class_table(measured.name, samples, groups.levels, bins)},
-        stem_and_leaf=frequencies.stems(samples) if n <= _MAX_LEAVES else None,
-        advice=advise(profiles),
     )
 
 
@@ -145,8 +131,7 @@ def _read(text: str, table: Table) -> Variable | Labels:
 
 
 def _every_column(table: Table, missing: Missing) -> Description:
-    profiles, tables, gaps, skipped = {}, {}, [], []
-    rows = table.rows
+    profiles, tables, gaps, skipped = {}, [], [], []
     for name in table.names:
         column = table.column(name)
         measured = _read(name, table) if len(column.cells) and column.kind != "time" else None
@@ -155,14 +140,14 @@ def _every_column(table: Table, missing: Missing) -> Description:
             continue
         refuse_missing_code(table, column)
         keep = ~measured.absent
-        refuse_gaps(measured.absent, rows, [name], missing)
+        refuse_gaps(measured.absent, table.rows, [name], missing)
         if not keep.all():
             gaps.append(f'"{name}" lacks {counted(int((~keep).sum()), "value")}')
         if isinstance(measured, Variable):
-            profiles[name] = profile_of(measured.values[keep], rows[: len(keep)][keep])
-        elif len(measured.levels) <= _MAX_LISTED:
+            profiles[name] = profile_of(measured.values[keep], table.rows[: len(keep)][keep])
+        elif len(measured.levels) <= frequencies.MAX_LISTED:
             together = Labels.constant(name, int(keep.sum()))
-            tables[name] = _category_table(measured.take(keep), together)
+            tables.append(frequencies.of_categories(measured.take(keep), together))
         else:
             skipped.append(name)
     if not profiles and not tables:
@@ -176,57 +161,13 @@ def _every_column(table: Table, missing: Missing) -> Description:
     return Description(
         title=f"{counted(len(table), 'row')} of {counted(len(table.columns), 'column')}",
         groups=profiles,
-        frequencies=tables,
+        frequencies={counts.name: counts.columns() for counts in tables},
+        tallies=tables,
         advice=('For advice on a method, name one column or give "outcome ~ group".',),
         n=len(table),
-        exclusions=Exclusions(notes=table.notes, account=table.account),
+        exclusions=table.exclusions,
         notes=tuple(notes),
     )
-
-
-def _category_table(labels: Labels, groups: Labels) -> Columns:
-    size = len(labels.levels)
-    counts = np.bincount(groups.codes * size + labels.codes, minlength=len(groups.levels) * size)
-    return _with_counts({labels.name: labels.levels}, counts.reshape(-1, size), groups.levels)
-
-
-def _class_table(name: str, samples: list[Floats], labels: Sequence[str], bins: Any) -> Columns:
-    low, high = min(float(s[0]) for s in samples), max(float(s[-1]) for s in samples)
-    n = sum(map(len, samples))
-    distinct = frequencies.distinct_values(samples)
-    if bins is None and len(distinct) <= max(1, min(_MAX_LISTED, n // 2)):
-        edges, classes = np.append(distinct, np.inf), {name: distinct.tolist()}
-    else:
-        edges = _edges(bins, low, high, n)
-        classes = {"from": edges[:-1].tolist(), "to": edges[1:].tolist()}
-    counts = np.array([frequencies.class_counts(sample, edges) for sample in samples])
-    return _with_counts(classes, counts, labels, ordered=True)
-
-
-def _edges(bins: Any, low: float, high: float, n: int) -> Floats:
-    if bins is None:
-        return frequencies.round_edges(low, high, n)
-    if isinstance(bins, str) or not np.iterable(bins):
-        classes = check_count("bins", bins, 1, MAX_BINS)
-        return frequencies.equal_edges(low, high, classes if low < high else 1)
-    edges = np.array([check_number("bins", edge) for edge in bins])
-    if not 2 <= len(edges) <= MAX_BINS + 1 or (np.diff(edges) <= 0).any():
-        raise HandfulError(f"`bins` must be a count, or 2 to {MAX_BINS + 1:,} rising edges.")
-    if low < edges[0] or high > edges[-1]:
-        raise HandfulError(f"The edges in `bins` must span the values, from {low:g} to {high:g}.")
-    return edges
-
-
-def _with_counts(
-    classes: Mapping[str, Any], counts: Integers, labels: Sequence[str], ordered: bool = False
-) -> Columns:
-    if len(labels) > 1:
-        columns = dict(zip(labels, counts.tolist(), strict=True))
-    else:
-        columns = {"count": counts[0].tolist(), "share": (counts[0] / counts.sum()).tolist()}
-        if ordered:
-            columns["cumulative"] = (counts[0].cumsum() / counts.sum()).tolist()
-    return {f"{name} " if name in columns else name: c for name, c in classes.items()} | columns
 
 
 def _refuse_bins(bins: Any, suits: str) -> None:

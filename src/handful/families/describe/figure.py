@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from handful.core.design import Columns
 from handful.core.types import Floats
 from handful.families.describe import frequencies
+from handful.families.describe.frequencies import Frequencies
 from handful.families.describe.result import Description, Profile
 from handful.numerics.shape import normal_density
 from handful.render.drawing import groups, marks, shapes, tiles, words
@@ -21,13 +21,10 @@ _MAX_CATEGORIES = 40
 
 
 def panels(description: Description) -> list[Panel]:
-    profiles, tables = description.groups, description.frequencies
-    if description.factor is None and description.title not in (*profiles, *tables):
+    profiles, tables = description.groups, description.tallies
+    if all(table.kind == "categories" for table in tables):
         return _every_column(description)
-    [(name, table)] = tables.items()
-    if not profiles:
-        return [_categories(name, table, description.factor)]
-    edges = _edges(table, profiles)
+    name, edges = tables[0].name, _edges(tables[0])
     box = partial(_boxes, profiles=profiles, name=name, factor=description.factor)
     histogram = partial(_histograms, profiles=profiles, name=name, edges=edges)
     quantiles = partial(_quantiles, profiles=profiles, name=name, factor=description.factor)
@@ -44,30 +41,26 @@ def panels(description: Description) -> list[Panel]:
 def _every_column(description: Description) -> list[Panel]:
     found = []
     for name, profile in description.groups.items():
-        edges = frequencies.round_edges(profile.minimum, profile.maximum, profile.n)
+        edges = _edges(frequencies.of_numbers(name, [profile.values], [name], None))
         draw = partial(_histograms, profiles={name: profile}, name=name, edges=edges)
         found.append(Panel(name, draw, 3.2, 2.6))
-    found += [_categories(name, table, None) for name, table in description.frequencies.items()]
-    found = [panel._replace(main=True) for panel in found]
-    if len(found) <= _MAX_COLUMNS:
-        return found
-    first = words.captioned(
-        found[0], f"The first {_MAX_COLUMNS} of {len(found):,} columns are shown"
-    )
-    return [first, *found[1:_MAX_COLUMNS]]
+    found += [_categories(table, description.factor or "") for table in description.tallies]
+    if len(found) > _MAX_COLUMNS:
+        cut = f"The first {_MAX_COLUMNS} of {len(found):,} columns are shown"
+        found[0] = words.captioned(found[0], cut)
+    return [panel._replace(main=True) for panel in found[:_MAX_COLUMNS]]
 
 
-def _edges(table: Columns, profiles: Mapping[str, Profile]) -> Floats:
+def _edges(table: Frequencies) -> Floats:
     """Those of the printed table. If it lists single values, a bar is centred on each."""
-    first, second, *_ = table
-    if (first.strip(), second.strip()) == ("from", "to"):
-        return np.array([*table[first], table[second][-1]])
-    values = np.array(table[first], float)
+    values = np.array(table.levels)
+    if table.kind == "classes":
+        return values
     step = float(np.diff(values).min()) if len(values) > 1 else abs(values[0]) / 10 or 1.0
     steps = (values - values[0]) / step
     if steps[-1] <= 100 and np.allclose(steps, steps.round(), atol=0.01):
         return np.linspace(values[0] - step / 2, values[-1] + step / 2, round(steps[-1]) + 2)
-    return frequencies.round_edges(values[0], values[-1], sum(p.n for p in profiles.values()))
+    return frequencies.round_edges(values[0], values[-1], table.counts.sum())
 
 
 def _histograms(ax: Axes, profiles: Mapping[str, Profile], name: str, edges: Floats) -> None:
@@ -92,11 +85,8 @@ def _histogram(ax: Axes, profile: Profile, edges: Floats) -> None:
     equal = bool(np.allclose(widths, widths[0], atol=0))
     unit = widths[0] if equal else 1.0
     heights = frequencies.class_counts(profile.values, edges) * (1 if equal else 1 / widths)
-    look: dict[str, Any] = {
-        "color": marks.PALE,
-        "edgecolor": "white",
-        "linewidth": 0.6 if len(widths) < 60 else 0,
-    }
+    rim = 0.6 if len(widths) < 60 else 0
+    look: dict[str, Any] = {"color": marks.PALE, "edgecolor": "white", "linewidth": rim}
     ax.bar(edges[:-1], heights, widths, align="edge", gid="bar", **look)
     if profile.sd:
         x = np.linspace(edges[0] - widths[0] / 2, edges[-1] + widths[-1] / 2, 200)
@@ -109,8 +99,7 @@ def _histogram(ax: Axes, profile: Profile, edges: Floats) -> None:
 
 
 def _boxes(ax: Axes, profiles: Mapping[str, Profile], name: str, factor: str | None) -> None:
-    every = list(profiles.values())
-    samples, sizes = [p.values for p in every], [p.n for p in every]
+    samples, sizes = [p.values for p in profiles.values()], [p.n for p in profiles.values()]
     at, _ = groups.strips(ax, list(profiles), samples)
     words.caption(f"Points are individual values ({groups.sizes_text(sizes)})")
     if asked().error_bars:
@@ -118,7 +107,7 @@ def _boxes(ax: Axes, profiles: Mapping[str, Profile], name: str, factor: str | N
     else:
         line = {"color": marks.INK, "linewidth": 0.9, "zorder": 3}
         ax.bxp(
-            [*map(_box, every)],
+            [*map(_box, profiles.values())],
             at,
             widths=0.76,
             showfliers=False,
@@ -154,14 +143,12 @@ def _quantiles(ax: Axes, profiles: Mapping[str, Profile], name: str, factor: str
         marks.legend(ax, profiles, factor or "", line=True)
 
 
-def _categories(name: str, table: Columns, factor: str | None) -> Panel:
-    (_, levels), *columns = table.items()
-    if factor is not None and list(table)[1:] != ["count", "share"]:
-        names = [group for group, _ in columns]
-        cells = np.array([column for _, column in columns])
-        draw = partial(tiles.mosaic, table=cells, groups=(factor, names), outcomes=(name, levels))
+def _categories(table: Frequencies, factor: str) -> Panel:
+    name, _, levels, names, counts = table
+    if len(names) > 1:
+        draw = partial(tiles.mosaic, table=counts, groups=(factor, names), outcomes=(name, levels))
         return Panel(name, draw, 1.2 + groups.width_of(names))
-    sizes = np.array(columns[0][1])
+    sizes = counts[0]
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_CATEGORIES])
 
     def bars(ax: Axes) -> None:

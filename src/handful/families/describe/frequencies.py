@@ -1,16 +1,66 @@
-"""Classes for a frequency table, and stems for a stem-and-leaf display."""
+"""Frequency tables, and stems for a stem-and-leaf display."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from handful.core.design import Columns
+from handful.core.errors import HandfulError
+from handful.core.options import check_count, check_number
 from handful.core.types import Floats, Integers
+from handful.data.labels import Labels
 from handful.numerics.grid import EPSILON, typed
 
+MAX_BINS = 1_000
+MAX_LISTED = 12
+"""The most distinct values that get a row each."""
 _MAX_STEMS = 20
+
+
+class Frequencies(NamedTuple):
+    """How many cases of each group are in each category, on each value or in each class."""
+
+    name: str
+    kind: Literal["categories", "values", "classes"]
+    levels: Sequence[Any]
+    """For classes, their edges."""
+    groups: Sequence[str]
+    counts: Integers
+    """A row for each group."""
+
+    def columns(self, share: Callable[[float], Any] = float) -> Columns:
+        columns: Columns = dict(zip(self.groups, self.counts.tolist(), strict=True))
+        if len(self.groups) == 1:
+            counts, n = self.counts[0], self.counts.sum()
+            columns = {"count": counts.tolist(), "share": [*map(share, counts / n)]}
+            if self.kind != "categories":
+                columns["cumulative"] = [*map(share, counts.cumsum() / n)]
+        first = {self.name: self.levels}
+        if self.kind == "classes":
+            first = {"from": self.levels[:-1], "to": self.levels[1:]}
+        return {f"{name} " if name in columns else name: c for name, c in first.items()} | columns
+
+
+def of_categories(labels: Labels, groups: Labels) -> Frequencies:
+    size = len(labels.levels)
+    counts = np.bincount(groups.codes * size + labels.codes, minlength=len(groups.levels) * size)
+    table = counts.reshape(-1, size)
+    return Frequencies(labels.name, "categories", labels.levels, groups.levels, table)
+
+
+def of_numbers(name: str, samples: list[Floats], groups: Sequence[str], bins: Any) -> Frequencies:
+    """Of sorted samples."""
+    n, distinct = sum(map(len, samples)), distinct_values(samples)
+    if bins is None and len(distinct) <= max(1, min(MAX_LISTED, n // 2)):
+        counts = np.array([class_counts(sample, np.append(distinct, np.inf)) for sample in samples])
+        return Frequencies(name, "values", distinct.tolist(), groups, counts)
+    low, high = min(float(s[0]) for s in samples), max(float(s[-1]) for s in samples)
+    edges = round_edges(low, high, n) if bins is None else _asked_edges(bins, low, high)
+    counts = np.array([class_counts(sample, edges) for sample in samples])
+    return Frequencies(name, "classes", edges.tolist(), groups, counts)
 
 
 def distinct_values(samples: Sequence[Floats]) -> Floats:
@@ -32,6 +82,18 @@ def round_edges(low: float, high: float, n: int) -> Floats:
 def equal_edges(low: float, high: float, classes: int) -> Floats:
     start, span = typed(low), typed(high) - typed(low)
     return np.array([float(start + span * step / classes) for step in range(classes + 1)])
+
+
+def _asked_edges(bins: Any, low: float, high: float) -> Floats:
+    if isinstance(bins, str) or not np.iterable(bins):
+        classes = check_count("bins", bins, 1, MAX_BINS)
+        return equal_edges(low, high, classes if low < high else 1)
+    edges = np.array([check_number("bins", edge) for edge in bins])
+    if not 2 <= len(edges) <= MAX_BINS + 1 or (np.diff(edges) <= 0).any():
+        raise HandfulError(f"`bins` must be a count, or 2 to {MAX_BINS + 1:,} rising edges.")
+    if low < edges[0] or high > edges[-1]:
+        raise HandfulError(f"The edges in `bins` must span the values, from {low:g} to {high:g}.")
+    return edges
 
 
 def class_counts(ordered: Floats, edges: Floats) -> Integers:

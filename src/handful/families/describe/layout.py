@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from handful.core.design import Columns
+from handful.families.describe.frequencies import Frequencies
 from handful.families.describe.result import Description, Profile
 from handful.render import numbers
 from handful.render.blocks import (
@@ -24,18 +25,13 @@ _PLACES = ("mean", "minimum", "lower_quartile", "median", "upper_quartile", "max
 
 
 def layout(description: Description) -> list[Block]:
+    advice = [("" if at else "Advice", text) for at, text in enumerate(description.advice)]
     return [
         Heading(description.title),
         _summaries(description),
-        *_frequencies(description),
+        *map(_frequencies, description.tallies),
         _stems(description),
-        Facts(
-            [
-                *_normality(description),
-                *_outliers(description),
-                *(("" if at else "Advice", text) for at, text in enumerate(description.advice)),
-            ]
-        ),
+        Facts([*_normality(description), *_outliers(description), *advice]),
         Notes(description.notes),
     ]
 
@@ -59,20 +55,13 @@ def _rows(profiles: list[Profile]) -> Iterator[tuple[str, ...]]:
         yield numbers.count(p.n), mean, sd, sem, *others, numbers.fixed(p.skewness, 2)
 
 
-def _frequencies(description: Description) -> list[Block]:
-    blocks: list[Block] = []
-    for table in description.frequencies.values():
-        shown = {name: list(column[: row_limit(_MAX_ROWS)]) for name, column in table.items()}
-        for name in {"share", "cumulative"} & set(list(shown)[1:]):
-            shown[name] = [numbers.share(share) for share in shown[name]]
-        hidden = len(next(iter(table.values()))) - row_limit(_MAX_ROWS)
-        caption = (
-            "Frequencies (a value on an edge starts a class)" if list(table)[1] == "to" else ""
-        )
-        if hidden > 0:
-            caption = f"Frequencies: the first {_MAX_ROWS} of {hidden + _MAX_ROWS:,} rows"
-        blocks.append(grid_of(shown, caption, "Frequencies"))
-    return blocks
+def _frequencies(table: Frequencies) -> Grid:
+    size, limit = table.counts.shape[1], row_limit(_MAX_ROWS)
+    caption = "Frequencies (a value on an edge starts a class)" if table.kind == "classes" else ""
+    if size > limit:
+        caption = f"Frequencies: the first {limit} of {size:,} rows"
+    shown = {name: cells[:limit] for name, cells in table.columns(numbers.share).items()}
+    return grid_of(shown, caption, "Frequencies")
 
 
 def _stems(description: Description) -> Preformatted:

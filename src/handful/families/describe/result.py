@@ -1,7 +1,7 @@
 """What the data look like."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,10 +10,11 @@ import numpy as np
 from handful.core.deferred import pd
 from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
+from handful.core.errors import HandfulError
 from handful.core.plain import plain
-from handful.core.types import Floats, Integers
-from handful.data.labels import listing
-from handful.families.describe.frequencies import Stems
+from handful.core.types import Booleans, Floats, Integers
+from handful.data.labels import Labels, listing
+from handful.families.describe.frequencies import Frequencies, Stems
 from handful.numerics import shape
 from handful.numerics.means import moments, skewness
 from handful.resampling.bootstrap.quantiles import ordered_quantile
@@ -71,6 +72,8 @@ class Description(Displayable):
     """A profile of each group, or of each numeric column. Empty for categories."""
     frequencies: Mapping[str, Columns] = field(default_factory=dict)
     """Frequency tables, by the name of the column that they count."""
+    tallies: Sequence[Frequencies] = field(compare=False)
+    """The same for the views, since a heading may be any of the user's words."""
     stem_and_leaf: Stems | None = None
     advice: tuple[str, ...] = ()
     n: int
@@ -96,6 +99,12 @@ class Description(Displayable):
             return pd.concat(tables) if len(tables) > 1 else next(iter(tables.values()))
         rows = [p.to_dict() | {"outliers": len(p.outliers)} for p in self.groups.values()]
         return pd.DataFrame(rows, index=pd.Index(list(self.groups), name=self.factor or "name"))
+
+
+def members_of(groups: Labels, most: int) -> dict[str, Booleans]:
+    if (count := len(groups.levels)) > most:
+        raise HandfulError(f'"{groups.name}" has {count:,} groups; the limit is {most}.')
+    return {name: groups.codes == code for code, name in enumerate(groups.levels)}
 
 
 def profile_of(values: Floats, rows: Integers, shaped: bool = True) -> Profile:

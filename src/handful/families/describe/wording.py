@@ -16,15 +16,14 @@ def sentence(description: Description) -> str:
         f"for {apa.level_name(factor, name)}, {_profile(profile, shared)}"
         for name, profile in description.groups.items()
     ]
-    for name, table in description.frequencies.items():
-        levels, *_ = table.values()
-        if "share" in table and name not in description.groups and not (factor and parts):
-            parts.append(f"for {name}, {_shares(levels, table['count'])}")
-        elif not description.groups:  # a column of counts for each group
-            by_group = list(table.items())[1:]
-            parts += [f"for {apa.level_name(factor, g)}, {_shares(levels, n)}" for g, n in by_group]
+    parts += [
+        f"for {apa.level_name(factor, group)}, {_shares(table.levels, counts)}"
+        for table in description.tallies
+        if table.kind == "categories"
+        for group, counts in zip(table.groups, table.counts.tolist(), strict=True)
+    ]
     listed = apa.first_few(parts, len(parts))
-    if factor is None and listed:
+    if factor is None:
         return f"F{listed[1:]}."
     return f"Summaries of {description.title} ({apa.size(description.n)}) were: {listed}."
 

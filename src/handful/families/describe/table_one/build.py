@@ -24,7 +24,7 @@ from handful.data.structure.codes import refuse_missing_code
 from handful.data.structure.identifiers import has_id_name, is_id, names_subjects
 from handful.data.structure.rows import Study
 from handful.data.table import Table
-from handful.families.describe.result import Profile, profile_of
+from handful.families.describe.result import Profile, members_of, profile_of
 from handful.families.describe.table_one.result import Characteristic, Characteristics
 
 MAX_GROUPS = 20
@@ -64,15 +64,11 @@ def table_one(left: str, right: str, table: Table, wanted: Wanted) -> Characteri
     keep, exclusions = complete_rows(table, [groups], wanted.missing, study=None)
     study = Study(options=("count",), repeats_matter=wanted.pvalues)
     check_structure(table, keep, [groups.name], study)
-    if len((groups := groups.take(keep)).levels) > MAX_GROUPS:
-        raise HandfulError(
-            f'"{groups.name}" has {len(groups.levels):,} groups; the limit is {MAX_GROUPS}.'
-        )
+    members = members_of(groups := groups.take(keep), MAX_GROUPS)
     factors = named_columns(wanted.categorical, table, "categorical")
     medians = named_columns(wanted.medians, table, "medians")
     columns, skipped = _chosen(left, table, groups.name, wanted, {*factors, *medians})
     overall = next(n for n in ("Overall", "All groups", "All rows") if n not in groups.levels)
-    members = {name: groups.codes == code for code, name in enumerate(groups.levels)}
     members[overall] = np.ones(len(groups.codes), bool)
     variables, notes = {}, list(exclusions.notes)
     for column in columns:
@@ -189,8 +185,7 @@ def _measurement(
 def _categories(
     found: Labels, members: dict[str, Booleans], gaps: dict[str, int]
 ) -> Characteristic:
-    size = len(found.levels) + 1
-    tallies = [np.bincount(found.codes[own] + 1, minlength=size)[1:] for own in members.values()]
+    tallies = [replace(found, codes=found.codes[own]).sizes for own in members.values()]
     shares = [tally / tally.sum() if tally.any() else None for tally in tallies[:-1]]
     counts = (dict(zip(found.levels, tally.tolist(), strict=True)) for tally in tallies)
     return Characteristic(
@@ -206,7 +201,7 @@ def _test(found: Variable | Labels, groups: Labels, summary: Characteristic) -> 
         table = [list(summary.counts[group].values()) for group in groups.levels]
         return cast(Result, registry.verb("crosstab").function(table, confidence_level=None))
     measure = "rank" if summary.statistics == ("median",) else None
-    data = {"y": found.values, "group": [groups.levels[code] for code in groups.codes]}
+    data = {"y": found.values, "group": groups.cells}
     ask = registry.verb("compare").function
     checked = {"confidence_level": None, "missing_values": ""}  # far codes were looked for already
     return cast(Result, ask("y ~ group", data=data, measure=measure, **checked))

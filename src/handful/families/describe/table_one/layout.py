@@ -77,11 +77,11 @@ def _measured(
 
 
 def _footnote(table: Characteristics) -> str:
-    variables, said = table.variables.values(), []
-    if any(each.standardised_difference is not None for each in variables):
+    said = []
+    if table.differences():
         pairs = ", averaged over pairs of groups" if len(table.sizes) > 2 else ""
         said.append(f"SMD is the absolute standardised difference{pairs}.")
-    if any(each.counts and any(each.missing.values()) for each in variables):
+    if any(each.counts and any(each.missing.values()) for each in table.variables.values()):
         said.append("Percentages are of the values that are not missing.")
     tests = grouped((apa.lowered(test.method_title), name) for name, test in table.tests.items())
     if tests:
