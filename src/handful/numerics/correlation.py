@@ -8,8 +8,8 @@ import numpy as np
 from handful.core.method import Inference
 from handful.core.options import Options
 from handful.core.types import Alternative, Floats, Integers, Numbers
-from handful.numerics.inference import critical_value, one_sided, t_inference, t_pvalue
-from handful.numerics.intervals import rescaled, with_z_test
+from handful.numerics.inference import critical_value, one_sided, t_pvalue
+from handful.numerics.intervals import with_z_test
 
 NEARLY_ONE = 1 - 1e-14
 """Past this, a correlation differs from 1 only by rounding."""
@@ -62,9 +62,14 @@ def fisher_inference(
     Given the number of `rows`, a null of 0 has Student's test instead, as in the textbooks.
     """
     null, side = options.null and np.arctanh(options.null), options.alternative
-    found = t_inference(fisher_z(r), error, None, null, side, options.confidence_level)
-    found = rescaled(found, np.tanh)._replace(estimate=r)
-    return with_t_test(found, r, rows, side) if rows and null == 0 else found
+    z, found = fisher_z(r), Inference(r)
+    if options.tail:
+        # An infinite error rules nothing out, even at a level whose critical value is 0.
+        margin = np.inf if np.isinf(error).all() else error * critical_value(None, options.tail)
+        found = Inference(r, *map(np.tanh, one_sided(z - margin, z + margin, side)))
+    if rows and null == 0:
+        return with_t_test(found, r, rows, side)
+    return found if null is None else with_z_test(found, (z - null) / error, side)
 
 
 def pearson_error(n: int) -> float:
@@ -134,7 +139,7 @@ def _covariance(
 
     def limit(quantile: float) -> Numbers:
         near, far = z - quantile * z_error, z - quantile * np.hypot(z_error, points.r * log_error)
-        for _ in range(40 if points.n > 3 else 0):
+        for _ in range(40):
             middle = (near + far) / 2
             inside = abs(score(middle)) < abs(quantile)
             near, far = np.where(inside, middle, near), np.where(inside, far, middle)
@@ -144,7 +149,8 @@ def _covariance(
     found, side = Inference(points.r * points.scale), options.alternative
     if options.tail:
         quantile = critical_value(None, options.tail)
-        found = Inference(found.estimate, *one_sided(limit(quantile), limit(-quantile), side))
+        limits = (limit(quantile), limit(-quantile)) if points.n > 3 else (-np.inf, np.inf)
+        found = Inference(found.estimate, *one_sided(*limits, side))
     if options.null is None:
         return found
     return with_z_test(found, score(np.arcsinh(options.null / root)), side)

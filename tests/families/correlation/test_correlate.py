@@ -308,3 +308,15 @@ def test_labels_need_an_order_and_a_rank_measure():
         hf.correlate("y ~ pain", data=data, measure="spearman")
     with pytest.raises(hf.HandfulError, match="no distances"):
         hf.correlate("y ~ pain", data=data, ordered="pain: none < mild < severe")
+
+
+@pytest.mark.parametrize("level", [0.3, 0.5, 0.95])
+@pytest.mark.parametrize("alternative", ["less", "greater"])
+@pytest.mark.parametrize(
+    ("measure", "method"), [entry for entry in EVERY_METHOD if "bootstrap" not in entry[1]]
+)
+def test_three_rows_rule_nothing_out_at_any_level(measure, method, alternative, level):
+    """As in SciPy's pearsonr. At 50%, an infinite standard error meets a critical value of 0."""
+    options = {"measure": measure, "method": method, "alternative": alternative}
+    found = hf.correlate([1, 2, 4], [1, 5, 3], confidence_level=level, **options)
+    assert found.interval == ((-math.inf, math.inf) if measure == "covariance" else (-1, 1))
