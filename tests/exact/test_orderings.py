@@ -115,14 +115,17 @@ def test_kendall_matches_enumeration(n, seed, alternative):
     shuffled = y[all_orders((n,))]
     signs = np.sign(shuffled[:, :, None] - shuffled[:, None]) * np.sign(x[:, None] - x)
     scores = signs.sum(axis=(1, 2)) // 2
-    tails = tails_beyond(concordance(x, y), 0, 0.5, alternative)
+    tails = tails_beyond(concordance(ties_of(x), y[x.argsort()]), 0, 0.5, alternative)
     found = share_of_concordance(plan_concordance(ties_of(x), ties_of(y)), tails)
     assert found == pytest.approx(share(scores, scores[0], alternative))
 
 
 def test_kendall_score_of_many_rows():
     x, y = np.random.default_rng(0).integers(0, 40, (2, 300))
-    assert concordance(x, y) == np.sum(np.sign(x[:, None] - x) * np.sign(y[:, None] - y)) // 2
+    assert (
+        concordance(ties_of(x), y[x.argsort()])
+        == np.sum(np.sign(x[:, None] - x) * np.sign(y[:, None] - y)) // 2
+    )
 
 
 def test_far_tail_of_kendall_keeps_its_digits():

@@ -130,7 +130,7 @@ class Column:
     def numbers(self) -> Floats:
         """The values, with NaN for a missing one. Any other non-number is an error."""
         values = self._parse_numbers() if self._plain_numbers is None else self._plain_numbers
-        size = np.fmax.reduce(np.abs(values), initial=0.0)
+        size = max(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))
         if size > LARGEST_VALUE or 0 < size < 1 / LARGEST_VALUE:
             row = int(np.nanargmax(np.abs(values)))
             advice = "Correct or remove it" if np.isinf(size) else "Use other units"

@@ -30,15 +30,14 @@ class ConcordancePlan(NamedTuple):
     cost: Cost
 
 
-def concordance(x: Integers, y: Integers) -> int:
-    """S for whole-number ranks, which need not be consecutive."""
-    if len(x) <= _FEW_ROWS:
+def concordance(x_ties: Integers, y: Integers) -> int:
+    """S for whole-number ranks of y, which need not be consecutive, in rising order of x."""
+    if len(y) <= _FEW_ROWS:
+        x = np.arange(len(x_ties)).repeat(x_ties)
         return int(np.vdot(np.sign(x[:, None] - x), np.sign(y[:, None] - y))) // 2
     from handful.exact.orderings.concordance_kernel import score
 
-    counts, levels = np.bincount(x), np.cumsum(np.bincount(y) > 0) - 1
-    tree = np.zeros((2, levels[-1] + 2), np.int32)
-    return score(counts[counts > 0], levels[y[x.argsort()]], tree)
+    return score(x_ties, y, np.zeros((2, y.max() + 2), np.int32))
 
 
 def untied_pairs(ties: Integers) -> int:
@@ -46,13 +45,14 @@ def untied_pairs(ties: Integers) -> int:
 
 
 def plan_concordance(x_ties: Integers, y_ties: Integers) -> ConcordancePlan:
-    if x_ties.max() == 1 or y_ties.max() == 1:
-        held, assigned = sorted((x_ties, y_ties), key=len)
-        tied = held[held > 1]
-        steps = int(tied.sum() - tied.max(initial=0)) * untied_pairs(tied) / 2
-        steps *= _PER_BIG_INTEGER * (1 + tied.sum() / 300)
-        seconds = steps + np.count_nonzero(held == 1) * untied_pairs(held) / 2 * _PER_FLOAT
-        return ConcordancePlan(held, assigned, Cost(float(seconds), 50.0 * untied_pairs(held)))
+    held, assigned = sorted((x_ties, y_ties), key=len)
+    if assigned.max() == 1:
+        tied, pairs = held[held > 1], untied_pairs(held)
+        seconds = (len(held) - len(tied)) * pairs / 2 * _PER_FLOAT
+        if len(tied):
+            steps = int(tied.sum() - tied.max()) * untied_pairs(tied) / 2
+            seconds += steps * (_PER_BIG_INTEGER * (1 + int(tied.sum()) / 300))
+        return ConcordancePlan(held, assigned, Cost(seconds, 50.0 * pairs))
     plans = [
         ConcordancePlan(held, assigned, _assigning_cost(held, assigned))
         for held, assigned in ((x_ties, y_ties), (y_ties, x_ties))
@@ -95,8 +95,9 @@ def discordant_shares(ties: Integers, length: int) -> Floats:
     shares[: len(head)] = head
     padded = np.zeros((rows := int(ties.sum())) + length)
     sums = padded[rows:]
-    for n in range(sum(tied) + 1, rows + 1):
-        np.divide(np.add.accumulate(shares), float(n), out=sums)
+    for n in range(max(sum(tied), 1) + 1, rows + 1):
+        np.add.accumulate(shares, out=sums)
+        sums /= float(n)
         np.subtract(sums, padded[rows - n : -n], out=shares)
     return shares
 

@@ -31,6 +31,8 @@ class Ranked(NamedTuple):
 
     ranks: Integers
     ties: Integers
+    order: Integers
+    """The rows, from the lowest value up."""
 
     @classmethod
     def of(cls, values: Floats) -> "Ranked":
@@ -40,11 +42,11 @@ class Ranked(NamedTuple):
         ranks = np.empty(len(values), np.int64)
         if gaps.min(initial=np.inf) > doubt:
             ranks[order] = np.arange(2, 2 * len(values) + 1, 2)
-            return cls(ranks, np.ones(len(values), np.int64))
+            return cls(ranks, np.ones(len(values), np.int64), order)
         noisy = np.any(gaps[gaps <= doubt])
         ties = run_lengths(doubled_ranks(ordered) if noisy else ordered)
         ranks[order] = np.repeat(2 * ties.cumsum() - ties + 1, ties)
-        return cls(ranks, ties)
+        return cls(ranks, ties, order)
 
 
 def check_points(design: Points, options: Options, *, bounded: bool = True) -> None:
@@ -111,7 +113,7 @@ def spearman(design: Points, options: Options) -> Finding:
 
 def kendall(design: Points, options: Options) -> Finding:
     x, y = ranked(design, options)
-    score = concordance(x.ranks, y.ranks)
+    score = concordance(x.ties, y.ranks[x.order])
     found = kendall_inference(x, y, score, options)
     if options.null == 0:
         z = score / correlation.concordance_sd(x.ties, y.ties)

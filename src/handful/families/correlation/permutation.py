@@ -50,6 +50,8 @@ class AssociationProblem(Problem):
         return Finding(pvalue=float(self.tails.hold(values).mean()))
 
     def floor_note(self, smallest_pvalue: float, options: Options) -> tuple[str, ...]:
+        if smallest_pvalue <= options.alpha:
+            return ()
         n, sides = self.scheme.n, len(SIDES[self.alternative])
         needed = next(k for k in range(3, 99) if sides / math.factorial(k) <= options.alpha)
         words = (f"{n} rows", f"{needed}") if n < needed else ("these ties", "")
@@ -141,7 +143,7 @@ def spearman(design: Points, options: Options) -> Finding:
 
 def kendall(design: Points, options: Options) -> Finding:
     x, y = formulas.ranked(design, options)
-    score = concordance(x.ranks, y.ranks)
+    score = concordance(x.ties, y.ranks[x.order])
     found = formulas.kendall_inference(x, y, score, options)
     return _finding(_concordance_problem(x, y, score, options.alternative), found, options)
 
@@ -154,7 +156,7 @@ def _concordance_problem(
     pairing = pair_scaled(x.ranks, y.ranks)  # S is then a rank sum, which is far cheaper
     problem = ProductProblem(pairing, alternative)
     top = float(pairing.x @ pairing.y) - problem.centre
-    problem.scale = _extreme_score(pairing, 1) / formulas.tau_divisor(x, y) / top
+    problem.scale = _extreme_score(x, y, 1) / formulas.tau_divisor(x, y) / top
     return problem
 
 
@@ -202,12 +204,11 @@ def _smallest_concordance(x: Ranked, y: Ranked, alternative: Alternative) -> flo
     if len(x.ties) == len(y.ties) == len(x.ranks):
         return max(len(sides) / math.factorial(len(x.ranks)), TINIEST)
     pairing = pair_scaled(x.ranks, y.ranks)
-    extremes = {side: abs(_extreme_score(pairing, side)) for side in sides}
+    extremes = {side: abs(_extreme_score(x, y, side)) for side in sides}
     furthest = [side for side in sides if extremes[side] == max(extremes.values())]
     return min(1.0, max(sum(pairing.share_matching(pairing.y[::s]) for s in furthest), TINIEST))
 
 
-def _extreme_score(pairing: Pairing, side: int) -> int:
+def _extreme_score(x: Ranked, y: Ranked, side: int) -> int:
     """S when y rises with x, or for a `side` of -1 falls."""
-    x, y = (np.unique(values, return_inverse=True)[1] for values in (pairing.x, pairing.y))
-    return concordance(x, y[::side].copy())
+    return concordance(x.ties, y.ranks[y.order[::side]])

@@ -90,20 +90,20 @@ def permutation_test(problem: Problem, options: Options) -> Finding:
 def choose_permutations(problem: Permutable, options: Options) -> Permutations:
     """Count when that is affordable. A stated `n_resamples` is the most permutations to try."""
     scheme, exact, n_resamples = problem.scheme, options.exact, options.n_resamples
-    if exact is None and n_resamples is not None and not options.counts_first:
+    draws = n_resamples or problem.default_resamples()
+    if exact is not None:
+        counts = exact and should_count(problem.cost(), exact, _all_of(scheme, problem.noun))
+    elif n_resamples is not None and not options.counts_first:
         counts = scheme.size <= n_resamples and problem.cost().within(budget(True))
-    elif exact is False:
-        counts = False
     else:
         # However small a share of the budget is left, a count that is the cheaper way is made.
-        cost, draws = problem.cost(), n_resamples or problem.default_resamples()
+        cost = problem.cost()
         simulation = Cost(min(_SECONDS_A_STEP * draws * problem.steps(), 0.01), 1e8)
-        counts = should_count(cost, exact, _all_of(scheme, problem.noun)) or cost.within(simulation)
+        counts = cost.within(budget(None)) or cost.within(simulation)
     if counts:
         return Permutations(scheme)
-    n_resamples = n_resamples or problem.default_resamples()
-    require_affordable(n_resamples, problem.steps())
-    return Permutations(scheme, n_resamples, options.seed)
+    require_affordable(draws, problem.steps())
+    return Permutations(scheme, draws, options.seed)
 
 
 def _all_of(scheme: PermutationScheme, noun: str) -> str:
