@@ -161,7 +161,7 @@ def methods_sections() -> Iterator[str]:
     yield table(("Method", "Name", "Source"), rows)
     yield "## Adjustments in `screen`"
     yield "Those for pairs of groups are in [Several groups](groups.md#post-hoc-comparisons)."
-    cited = ((f"`{name}`", "; ".join(sources)) for name, sources in screening.ADJUSTMENTS.items())
+    cited = ((f"`{name}`", "".join(rule.sources[:1])) for name, rule in screening.RULES.items())
     yield table(("`adjust`", "Source"), cited)
 
 

@@ -1,7 +1,7 @@
 """Allow for the number of outcomes, and say which could not be tested."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.method import LEAST_PVALUE
 from handful.core.notes import FLOOR, Note
+from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.results import Results
 from handful.core.types import Booleans, Floats
@@ -16,14 +17,17 @@ from handful.data.exclusions import counted
 from handful.data.labels import listing
 from handful.families.screening.design import Outcomes
 from handful.families.screening.max_t import Formula, max_t_pvalues
-from handful.families.screening.options import ScreenOptions
-from handful.numerics.adjustment import FOR_ANY_PVALUES
+from handful.numerics.adjustment import FDR, FOR_ANY_PVALUES, UNADJUSTED, Adjustment
 
-ADJUSTMENTS = {name: rule.sources[:1] for name, rule in FOR_ANY_PVALUES.items()} | {
-    "max-t": ("Westfall & Young 1993",)
-}
-"""Each name with its source."""
+MAX_T = Adjustment("max-t", "step-down max-t", ("Westfall & Young 1993",))
+RULES = FOR_ANY_PVALUES | {MAX_T.name: MAX_T}
 _REMEDY = 'Add units, or use a t test with `adjust` "fdr"'
+
+
+@dataclass(frozen=True)
+class ScreenOptions(Options):
+    adjust: str = "fdr"
+    """The adjustment for multiple testing."""
 
 
 def adjusted(
@@ -38,7 +42,7 @@ def adjusted(
     An outcome with no p-value is not a question that was asked.
     """
     pvalues = columns["pvalue"] = np.maximum(columns["pvalue"], LEAST_PVALUE)
-    adjust, notes = options.adjust, common.notes
+    rule, notes = RULES[options.adjust], common.notes
     tested = ~np.isnan(pvalues)
     if not tested.any():
         raise HandfulError(
@@ -46,21 +50,21 @@ def adjusted(
             'groups. With a value in each group, the method "permutation" needs no more.'
         )
     floors = columns.get("smallest_pvalue")
-    if adjust == "max-t":
+    if rule is MAX_T:
         corrected, floor = max_t_pvalues(design, options, formula, tested)
         corrected = np.maximum(corrected, pvalues)
         floors = np.maximum(floor, 0 * pvalues if floors is None else floors)
     else:
         corrected = np.full(len(pvalues), np.nan)
-        corrected[tested] = FOR_ANY_PVALUES[adjust].apply(pvalues[tested])
+        corrected[tested] = rule.apply(pvalues[tested])
     if floors is not None:
         remedy = _REMEDY if common.computation == "exact" else "Raise `n_resamples`"
         remedy = "Add units" if design.events else remedy
         said = _floor_note(floors[tested], corrected, options, remedy)
         notes += tuple(Note(text, FLOOR) for text in said)
-        if adjust not in ("fdr", "max-t"):
+        if rule not in (FDR, MAX_T):
             floors = floors.copy()
-            floors[tested] = FOR_ANY_PVALUES[adjust].apply(floors[tested])
+            floors[tested] = rule.apply(floors[tested])
     columns |= {"adjusted_pvalue": corrected, "smallest_pvalue": floors}
     gaps = design.n - columns["n"]
     if gaps.any():
@@ -74,16 +78,16 @@ def _floor_note(
     floors: Floats, corrected: Floats, options: ScreenOptions, remedy: str
 ) -> tuple[str, ...]:
     """Permutation p-values are coarse, and an adjustment may ask for finer ones than exist."""
-    least, count, adjust = float(floors.min()), len(floors), options.adjust
+    least, count, rule = float(floors.min()), len(floors), RULES[options.adjust]
     needed = math.ceil(least * count / options.alpha - 1e-9)
     opening = f"These permutations cannot give p below {least:.3g}, so"
     if least > options.alpha:
         return (f"{opening} no outcome can pass, however large its effect. {remedy}.",)
-    if needed <= 1 or adjust in ("max-t", "none") or (corrected <= options.alpha).any():
+    if needed <= 1 or rule in (MAX_T, UNADJUSTED) or (corrected <= options.alpha).any():
         return ()
-    if adjust != "fdr":
+    if rule is not FDR:
         return (
-            f"{opening} none of {count:,} outcomes can pass {FOR_ANY_PVALUES[adjust].title}, "
+            f"{opening} none of {count:,} outcomes can pass {rule.title}, "
             'however large its effect. With `adjust` "max-t" they can.',
         )
     return (f"{opening} no outcome can pass unless {needed:,} do together. {remedy}.",)

@@ -233,7 +233,7 @@ def _from_formula(
     else:
         texts = parse_formula(formula, table).responses
         names, values = wide.side_by_side([_evaluated(t, table, success) for t in texts], table)
-    values = values[keep]
+    values = values if keep.all() else values[keep]
     refuse_gaps(np.isnan(values), table.rows[keep], names, missing)
     baseline = control_position(groups.levels, control)
     order = contrasts(2, baseline, later_first=True)[0] if two else range(len(groups.levels))

@@ -10,9 +10,8 @@ from handful.core import registry
 from handful.core.method import TESTS, Counterpart, Method
 from handful.core.result import Finding, Result
 from handful.core.types import Integers
-from handful.families.screening.adjusting import adjusted
+from handful.families.screening.adjusting import ScreenOptions, adjusted
 from handful.families.screening.design import EVENTS, PAIRED_EVENTS, SEVERAL_EVENTS, Outcomes
-from handful.families.screening.options import ScreenOptions
 from handful.numerics.cost import AFFORDABLE, allowance
 from handful.numerics.progress import track
 

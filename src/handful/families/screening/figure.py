@@ -25,7 +25,6 @@ def panels(screening: Screening) -> list[Panel]:
 
 def _volcano(ax: Axes, screening: Screening) -> None:
     columns, shared = screening.columns, screening.template
-    assert shared is not None
     tested = ~np.isnan(columns["pvalue"])
     found = columns["adjusted_pvalue"] <= screening.alpha
     heights = -np.log10(columns["pvalue"]) + 0.0

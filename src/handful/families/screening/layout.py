@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from handful.families.screening.adjusting import RULES
 from handful.families.screening.result import Screening
 from handful.render import apa, numbers, opinions
 from handful.render.blocks import Facts, Grid, Heading, Layout, Notes, Paragraph, Workings, grid_of
@@ -10,20 +11,17 @@ from handful.render.results.layout import results_grid
 
 _MAX_ROWS = 20
 _GUARANTEES = {
-    "fdr": "with the false discovery rate held to {} (Benjamini-Hochberg)",
-    "none": "at {}, with no allowance for their number",
-    "bonferroni": "with the chance of any false claim held to {} (Bonferroni)",
-    "sidak": "with the chance of any false claim held to {} (Sidak)",
-    "holm-sidak": "with the chance of any false claim held to {} (Holm-Sidak)",
-    "holm": "with the chance of any false claim held to {} (Holm)",
-    "max-t": "with the chance of any false claim held to {} (step-down max-t)",
+    "fdr": "with the false discovery rate held to {level} (Benjamini-Hochberg)",
+    "none": "at {level}, with no allowance for their number",
 }
+_FAMILYWISE = "with the chance of any false claim held to {level} by {rule}"
 
 
 def layout(screening: Screening) -> Layout:
     shared = screening.template
-    assert shared is not None
-    guarantee = _GUARANTEES[screening.adjust].format(numbers.percent(screening.alpha))
+    guarantee = _GUARANTEES.get(screening.adjust, _FAMILYWISE).format(
+        level=numbers.percent(screening.alpha), rule=RULES[screening.adjust].title
+    )
     each = "; intervals are not adjusted" if "low" in screening.columns else ""
     facts = [
         ("Discoveries", f"{len(screening.discoveries):,} of {len(screening):,}, {guarantee}"),

@@ -6,14 +6,18 @@ from typing import TypeAlias
 import numpy as np
 
 from handful.core.options import Options
-from handful.core.types import Booleans, Floats
+from handful.core.types import Alternative, Booleans, Floats, Integers
 from handful.families.screening.design import Outcomes
 from handful.families.screening.memberships import Memberships
-from handful.families.screening.permutation import step_down, tie_tolerance
+from handful.families.screening.permutation import VALUES_PER_PIECE, in_pieces, tie_tolerance
 from handful.families.screening.t_tests import pooled
 from handful.numerics.means import Estimate, Moments
+from handful.numerics.tails import directed
+from handful.numerics.work import split
 
 Formula: TypeAlias = Callable[..., Estimate]
+
+_LANES = 16
 
 
 def max_t_pvalues(
@@ -41,10 +45,10 @@ def max_t_pvalues(
     members = memberships.matrix()
     if formula is None and not has_gaps:
         values /= lengths  # with no gaps, t rises with this sum, at one rate for all outcomes
-        found = step_down(lambda rows: rows @ values, tolerance, members, options.alternative)
+        found = _step_down(lambda rows: rows @ values, tolerance, members, options.alternative)
     else:
         scores = _t_scores(values, ~gaps, formula or pooled, design.paired)
-        found = step_down(scores, tolerance, members, options.alternative)
+        found = _step_down(scores, tolerance, members, options.alternative)
     adjusted = np.full(len(tested), np.nan)
     adjusted[tested] = found
     return adjusted, 1 / len(members)
@@ -86,3 +90,41 @@ def _t_scores(
         return np.nan_to_num(bounded, copy=False)
 
     return scores
+
+
+def _step_down(
+    scores: Callable[[Floats], Floats], tolerance: Floats, members: Floats, alternative: Alternative
+) -> Floats:
+    """Westfall & Young's (1993) step-down max-t p-values.
+
+    `scores` takes rows of `members` to rows of finite statistics, comparable across outcomes.
+    """
+    observed = directed(scores(members[:1])[0], alternative)
+    ascending = np.argsort(observed)
+    padding = -len(ascending) % _LANES
+    order = np.concatenate([np.full(padding, ascending[0]), ascending]).reshape(-1, _LANES).T.copy()
+    threshold = (observed - tolerance)[order]
+
+    def count(part: slice) -> Integers:
+        found = scores(members[part])
+        largest = directed(found, alternative, out=found).take(order, axis=1)
+        _accumulate_maxima(largest)
+        return np.asarray((largest >= threshold).sum(axis=0, dtype=np.uint16))
+
+    totals, width = np.ones(order.shape, np.int64), 4 * order.size
+    # Rounds bound the counts that are held at once.
+    for numbers in split(range(1, len(members)), 200 * VALUES_PER_PIECE // width):
+        for counts in in_pieces(count, numbers, width, "Adjusting by max-t"):
+            totals += counts
+    adjusted = np.empty(len(ascending))
+    adjusted[ascending[::-1]] = np.maximum.accumulate(totals.T.ravel()[padding:][::-1])
+    return adjusted / len(members)
+
+
+def _accumulate_maxima(values: Floats) -> None:
+    """Running maxima of each matrix, read down its columns, several times as fast as in one row."""
+    for lane in range(1, _LANES):
+        np.maximum(values[:, lane], values[:, lane - 1], out=values[:, lane])
+    carried = np.full_like(values[:, -1], -np.inf)
+    np.maximum.accumulate(values[:, -1, :-1], axis=1, out=carried[:, 1:])
+    np.maximum(values, carried[:, None], out=values)

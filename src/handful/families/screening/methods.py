@@ -10,11 +10,10 @@ from handful.core.errors import HandfulError
 from handful.core.method import COUNTS, TESTS, Counterpart, Method
 from handful.core.result import Finding
 from handful.families.screening import t_tests
-from handful.families.screening.adjusting import adjusted, named
+from handful.families.screening.adjusting import ScreenOptions, adjusted, named
 from handful.families.screening.design import Outcomes
 from handful.families.screening.max_t import Formula
 from handful.families.screening.memberships import Memberships
-from handful.families.screening.options import ScreenOptions
 from handful.families.screening.screen_counts import permutation_tests
 from handful.numerics import oneway
 from handful.numerics.means import Estimate, Moments

@@ -1,7 +1,7 @@
 """Permutation tests of many outcomes at once. Rows are units, columns are outcomes, NaN is a gap.
 
 Each outcome is tested on its own values, with its own tolerance for ties, so nothing about one
-can change the answer for another. Only max-t looks across outcomes.
+can change the answer for another.
 """
 
 from collections.abc import Callable
@@ -10,17 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from handful.core.options import Options
-from handful.core.types import Alternative, Booleans, Floats, Integers
+from handful.core.types import Booleans, Floats, Integers
 from handful.families.screening.design import Outcomes
 from handful.families.screening.memberships import Memberships
 from handful.numerics.grid import EPSILON
 from handful.numerics.tails import directed, rejection_count
-from handful.numerics.work import Outcome, run_pieces
+from handful.numerics.work import Outcome, run_pieces, split
 
-_CELLS_PER_PIECE = 120_000  # few enough to stay in cache, and enough to repay each call
-_CELLS_WORTH_THREADS = 3_000_000
+VALUES_PER_PIECE = 480_000  # few enough to stay in cache, and enough to repay each call
+_WORTH_THREADS = 10_000_000  # values
 _FEW_PERMUTATIONS = 150
-_LANES = 16
 
 
 class Tests(NamedTuple):
@@ -69,42 +68,46 @@ def _test_alike(
     residuals less e times its `overlap` with the first group. One product serves every e.
     """
     first, units, alternative = len(x), members.shape[1], options.alternative
-    origin = y[0] if len(y) else 0.0
-    residuals = np.concatenate([x - x[0], y - origin])
-    x_shift = residuals[:first].mean(axis=0)
-    y_shift = residuals[first:].sum(axis=0) / max(len(y), 1)
-    residuals[:first] -= x_shift
-    residuals[first:] -= y_shift
-    estimate = (x[0] - origin) + (x_shift - y_shift)
     overlap = members[:, :first].sum(axis=1) - (first * first / units if len(y) else 0)
-    excess = estimate - (options.null or 0.0)
-    threshold = directed(excess * overlap[0], alternative) - tolerance
-    answers = np.tile(estimate, (4, 1))
+    answers = np.empty((4, x.shape[1]))
 
     def test(part: slice) -> None:
-        block = residuals[:, part]
+        estimate, residuals = _residuals(x[:, part], y[:, part])
         # NumPy is quickest when the longer axis is the one that lies together in memory.
-        work = np.empty((4, block.shape[1], len(members)))
+        work = np.empty((3, len(estimate), len(members)))
         if len(members) < _FEW_PERMUTATIONS:
-            work = work.reshape(4, len(members), -1).swapaxes(1, 2)
-        sums = np.matmul(block.T, members.T, out=work[0])
+            work = work.reshape(3, len(members), -1).swapaxes(1, 2)
+        sums = np.matmul(residuals.T, members.T, out=work[0])
+        excess = (estimate - (options.null or 0.0))[:, None]
+        at_null = np.multiply(excess, overlap, out=work[1])
+        at_null += sums
+        threshold = directed(excess * overlap[0], alternative) - tolerance[part, None]
+        extreme = directed(at_null, alternative, out=at_null) >= threshold
+        answers[:, part] = estimate
+        answers[1, part] = _count_in_rows(extreme) / len(members)
         if options.confidence_level is not None:
             answers[2:, part] += _half_widths(work, overlap, options)
-        sums += np.multiply(excess[part, None], overlap, out=work[1])
-        extreme = directed(sums, alternative, out=sums) >= threshold[part, None]
-        answers[1, part] = _count_in_rows(extreme) / len(members)
 
-    _in_pieces(test, len(estimate), len(members), "Permuting outcomes")
+    in_pieces(test, range(len(tolerance)), 3 * len(members), "Permuting outcomes")
     return answers
 
 
+def _residuals(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The differences in means, and each value less the mean of its group."""
+    origin = y[0] if len(y) else 0.0
+    x_offsets, y_offsets = x - x[0], y - origin
+    x_shift, y_shift = x_offsets.mean(axis=0), y_offsets.sum(axis=0) / max(len(y), 1)
+    residuals = np.concatenate([x_offsets - x_shift, y_offsets - y_shift])
+    return (x[0] - origin) + (x_shift - y_shift), residuals
+
+
 def _half_widths(work: Floats, overlap: Floats, options: Options) -> Floats:
-    """How far each interval reaches from its estimate. `work` has the sums, then room for three.
+    """How far each interval reaches from its estimate. `work` has the sums, then room for two.
 
     A permutation is as extreme as the observed one over a range of e whose ends are known, so the
     limits are order statistics of those ends.
     """
-    (sums, lows, highs, others), alternative = work, options.alternative
+    (sums, lows, highs), alternative = work, options.alternative
     two_sided = alternative == "two-sided"
     always = (np.abs(overlap) if two_sided else overlap) > overlap[0] - 1e-7
     rank = int(rejection_count(options.alpha, len(overlap)) - always.sum())
@@ -114,9 +117,9 @@ def _half_widths(work: Floats, overlap: Floats, options: Options) -> Floats:
     ends = highs if alternative == "less" else lows
     np.multiply(sums, -1 / np.where(always, 1, overlap[0] - overlap), out=ends)
     if two_sided:
-        np.multiply(sums, 1 / np.where(always, 1, overlap[0] + overlap), out=others)
-        np.maximum(lows, others, out=highs)
-        np.minimum(lows, others, out=lows)
+        sums *= 1 / np.where(always, 1, overlap[0] + overlap)  # the other end of each range
+        np.maximum(lows, sums, out=highs)
+        np.minimum(lows, sums, out=lows)
     if alternative != "less":
         lows[:, always] = np.inf
         widths[0] = _in_sorted_rows(lows, rank)
@@ -145,55 +148,15 @@ def tie_tolerance(design: Outcomes, options: Options) -> Floats:
     return np.asarray((len(x) + len(y)) * (rounding + 2.0**-48 * (high - low)) + inherited)
 
 
-def step_down(
-    scores: Callable[[Floats], Floats], tolerance: Floats, members: Floats, alternative: Alternative
-) -> Floats:
-    """Westfall & Young's (1993) step-down max-t p-values.
-
-    `scores` takes rows of `members` to rows of finite statistics, comparable across outcomes.
-    """
-    observed = directed(scores(members[:1])[0], alternative)
-    ascending = np.argsort(observed)
-    padding = -len(ascending) % _LANES
-    order = np.concatenate([np.full(padding, ascending[0]), ascending]).reshape(-1, _LANES).T.copy()
-    threshold = (observed - tolerance)[order]
-
-    def count(part: slice) -> Integers:
-        found = scores(members[1:][part])
-        largest = directed(found, alternative, out=found).take(order, axis=1)
-        _accumulate_maxima(largest)
-        return np.asarray((largest >= threshold).sum(axis=0, dtype=np.uint16))
-
-    totals = np.ones(order.shape, np.int64)
-    rounds = max(1, 200 * _CELLS_PER_PIECE // order.size)  # bounds the counts held at once
-    for start in range(0, len(members) - 1, rounds):
-        stop = min(start + rounds, len(members) - 1)
-        for counts in _in_pieces(count, stop, order.size, "Adjusting by max-t", start):
-            totals += counts
-    adjusted = np.empty(len(ascending))
-    adjusted[ascending[::-1]] = np.maximum.accumulate(totals.T.ravel()[padding:][::-1])
-    return adjusted / len(members)
-
-
-def _accumulate_maxima(values: Floats) -> None:
-    """Running maxima of each matrix, read down its columns, several times as fast as in one row."""
-    for lane in range(1, _LANES):
-        np.maximum(values[:, lane], values[:, lane - 1], out=values[:, lane])
-    carried = np.full_like(values[:, -1], -np.inf)
-    np.maximum.accumulate(values[:, -1, :-1], axis=1, out=carried[:, 1:])
-    np.maximum(values, carried[:, None], out=values)
-
-
 def _count_in_rows(flags: Booleans) -> Integers:
     if flags.shape[1] < 2000:
         return np.asarray(flags.sum(axis=1, dtype=np.uint16))
     return np.array([np.count_nonzero(row) for row in flags])  # much faster on long rows
 
 
-def _in_pieces(
-    function: Callable[[slice], Outcome], stop: int, width: int, label: str, start: int = 0
+def in_pieces(
+    function: Callable[[slice], Outcome], numbers: range, width: int, label: str
 ) -> list[Outcome]:
-    rows = max(4, _CELLS_PER_PIECE // width)
-    pieces = [slice(at, min(at + rows, stop)) for at in range(start, stop, rows)]
-    threads = (stop - start) * width > _CELLS_WORTH_THREADS
-    return run_pieces(function, pieces, label, threads=threads)
+    """Apply `function` to slices of `numbers`, each of which needs room for `width` values."""
+    pieces = [slice(p.start, p.stop) for p in split(numbers, max(4, VALUES_PER_PIECE // width))]
+    return run_pieces(function, pieces, label, threads=len(numbers) * width > _WORTH_THREADS)

@@ -13,9 +13,8 @@ from handful.core.question import design_of
 from handful.core.result import Result, SecondOpinion
 from handful.core.results import Results
 from handful.core.types import Integers
-from handful.families.screening.adjusting import ADJUSTMENTS
+from handful.families.screening.adjusting import RULES, ScreenOptions
 from handful.families.screening.design import Outcomes
-from handful.families.screening.options import ScreenOptions
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -24,6 +23,7 @@ class Screening(Results):
 
     view: ClassVar[str] = "handful.families.screening"
 
+    template: Result
     adjust: str
     alpha: float
     """The level that `discoveries` are held to: 1 minus the confidence level."""
@@ -37,7 +37,7 @@ class Screening(Results):
         assert whole.question is not None
         design, options = whole.question.design, whole.question.options
         assert isinstance(options, ScreenOptions)
-        sources = whole.sources + ADJUSTMENTS[options.adjust]
+        sources = whole.sources + RULES[options.adjust].sources[:1]
         return cls(
             names=design.names,
             columns=whole.parts.columns,

@@ -15,9 +15,8 @@ from handful.data.choosing.options import with_data_options
 from handful.data.measuring.measurements import Declared
 from handful.data.table import Data
 from handful.families.screening import events, methods, several, yes_no
-from handful.families.screening.adjusting import ADJUSTMENTS, named
+from handful.families.screening.adjusting import RULES, ScreenOptions, named
 from handful.families.screening.design import Outcomes, many_outcomes
-from handful.families.screening.options import ScreenOptions
 from handful.families.screening.result import Screening
 from handful.numerics.adjustment import adjust_name
 
@@ -43,7 +42,7 @@ VERB = Verb(
                 {"pair": SAME_SUBJECTS, "control": Ask("Which group is the control?")},
             ),
         ),
-        choices={"adjust": tuple(ADJUSTMENTS)},
+        choices={"adjust": tuple(RULES)},
     ),
 )
 
@@ -95,7 +94,7 @@ def screen(
         missing: "drop" tests each outcome on the values that it has; "raise" refuses gaps.
     """
     adjust = adjust_name(adjust) or "fdr"
-    check_choice("adjust", adjust, tuple(ADJUSTMENTS))
+    check_choice("adjust", adjust, tuple(RULES))
     options = ScreenOptions.checked(adjust=adjust, **shared)
     if method is None and adjust == "max-t":
         method = "permutation"

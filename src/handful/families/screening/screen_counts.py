@@ -6,11 +6,11 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans
+from handful.families.screening.adjusting import ScreenOptions
 from handful.families.screening.design import Outcomes
 from handful.families.screening.memberships import Memberships
-from handful.families.screening.options import ScreenOptions
 from handful.families.screening.permutation import Tests, mean_difference_tests
-from handful.numerics.cost import shared_budget
+from handful.numerics.cost import budget, shared_budget
 from handful.resampling.permutation.shift import mean_test
 
 _FEW_OUTCOMES = 30
@@ -20,7 +20,7 @@ _WILD = 1e6
 def permutation_tests(design: Outcomes, options: ScreenOptions, memberships: Memberships) -> Tests:
     """What is too much to list can still be counted for one outcome, as `compare` counts it."""
     singly = options.adjust != "max-t" and options.exact is not False
-    if singly and options.exact and not _can_list(memberships):
+    if singly and options.exact and not memberships.cost().within(budget(True)):
         # Only the estimates are kept.
         memberships = replace(memberships, options=replace(options, exact=False, n_resamples=1))
     tests = mean_difference_tests(design, memberships)
@@ -40,13 +40,6 @@ def _has_wild_value(design: Outcomes) -> Booleans:
     places = np.array([0 * last, (last + 2) // 4, last - (last + 2) // 4, last])
     least, lower, upper, most = np.take_along_axis(ordered, places, axis=0)
     return np.asarray((upper > lower) & (most - least > _WILD * (upper - lower)))
-
-
-def _can_list(memberships: Memberships) -> bool:
-    try:
-        return memberships.permutations.exact
-    except HandfulError:
-        return False
 
 
 def _count_singly(

@@ -9,10 +9,9 @@ import numpy as np
 from handful.core.method import Counterpart, Inference, Method
 from handful.core.result import Finding
 from handful.families.screening import t_tests
-from handful.families.screening.adjusting import adjusted
+from handful.families.screening.adjusting import ScreenOptions, adjusted
 from handful.families.screening.design import SEVERAL, Outcomes
 from handful.families.screening.moderated import moderate
-from handful.families.screening.options import ScreenOptions
 from handful.numerics import oneway, simultaneous
 from handful.numerics.means import Moments
 

@@ -72,7 +72,7 @@ def holds_doubles(dtype: np.dtype[Any]) -> bool:
 
 
 def within_range(values: Floats) -> bool:
-    sizes = np.fmax.reduce(np.abs(values), axis=0)
+    sizes = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
     return not ((sizes > LARGEST_VALUE) | ((sizes > 0) & (sizes < 1 / LARGEST_VALUE))).any()
 
 

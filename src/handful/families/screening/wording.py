@@ -1,29 +1,29 @@
 """A `Screening`: how many outcomes pass, and the strongest."""
 
 from handful.data.exclusions import counted
-from handful.families.screening.adjusting import ADJUSTMENTS
+from handful.families.screening.adjusting import RULES
 from handful.families.screening.result import Screening
 from handful.render import apa, procedure
 from handful.render.prose import cite
 from handful.render.result.wording import figures
 
-_RULES = {
+_ERROR_RATES = {
     "fdr": ("false discovery rate", "the Benjamini-Hochberg procedure"),
     "none": ("per-outcome error rate", "testing each outcome alone"),
-    "bonferroni": ("familywise error rate", "Bonferroni's procedure"),
-    "sidak": ("familywise error rate", "Sidak's procedure"),
-    "holm-sidak": ("familywise error rate", "the Holm-Sidak procedure"),
-    "holm": ("familywise error rate", "Holm's procedure"),
-    "max-t": ("familywise error rate", "step-down max-t permutation"),
 }
 
 
+def _controlled(screening: Screening) -> tuple[str, str]:
+    """Which error rate, and by what."""
+    familywise = "familywise error rate", RULES[screening.adjust].title
+    return _ERROR_RATES.get(screening.adjust, familywise)
+
+
 def sentence(screening: Screening) -> str:
-    strongest = screening.at(int(screening.ranking()[0]))
-    (factor, labels), (_, sizes) = screening.tables["Units"].items()
+    strongest, design = screening.at(int(screening.ranking()[0])), screening.design
     groups = [
-        f"{apa.level_name(factor, label)} ({apa.equals('n', size)})"
-        for label, size in zip(labels, sizes, strict=True)
+        f"{apa.level_name(design.factor or '', label)} ({apa.equals('n', size)})"
+        for label, size in zip(design.labels, design.group_sizes, strict=True)
     ]
     how = f"among {apa.series(groups)}" if len(groups) > 2 else f"as {' minus '.join(groups)}"
     paired = " within pairs" if screening.paired else ""
@@ -33,15 +33,15 @@ def sentence(screening: Screening) -> str:
     return (
         f"Of {counted(len(screening), 'outcome')} compared {how}{paired}, "
         f"{f'{passing:,}' if passing else 'none'} {'were' if passing > 1 else 'was'} significant "
-        f"at a {_RULES[screening.adjust][0]} of "
+        f"at a {_controlled(screening)[0]} of "
         f"{apa.level(screening.alpha)}{best}{apa.aside(strongest, 0)}."
     )
 
 
 def methods(screening: Screening) -> str:
     shared = screening.at(int(screening.ranking()[0]))
-    rate, rule = _RULES[screening.adjust]
-    own, adjusting = screening.whole.sources, ADJUSTMENTS[screening.adjust]
+    rate, rule = _controlled(screening)
+    own, adjusting = screening.whole.sources, RULES[screening.adjust].sources[:1]
     return procedure.paragraph(
         f"We compared {screening.title}{',' if screening.paired else ''} "
         f"using {apa.the(shared.method_title)}{cite(own)}.",
