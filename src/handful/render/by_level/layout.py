@@ -45,7 +45,7 @@ def _tables(results: ByLevel) -> list[Block]:
         second = {row[0]: o for row in grid.rows if (o := found[row[0]].second_opinion)}
         grids += [opinions.line(second), Notes(opinions.notes(second))]
     for level, answer in list(results.answers.items())[: row_limit(MAX_ROWS)]:
-        if isinstance(answer, Result) and (parts := answer.parts):
+        if parts := getattr(answer, "parts", None):  # a model may have them too, as lethal doses
             grids.append(results_grid(parts, f"{results.by} = {level}: {parts.title}"))
     return grids
 
