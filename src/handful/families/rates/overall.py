@@ -40,8 +40,7 @@ def of_totals(design: Rates) -> Finding | None:
     found = registry.verb("proportion").function(
         events.astype(int).tolist(), null=shares, confidence_level=None
     )
-    kind = "multinomial" if found.method == "multinomial" else "chi-squared"
-    said = f"a {kind} test of the groups' events against their shares of the exposure"
+    said = f"a {found.method} test of the groups' events against their shares of the exposure"
     return _taken(found, said, found.sources)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -48,7 +49,7 @@ class OneWay(BaseDesign):
         if not self.n:
             raise HandfulError("Every count is 0, so there are no cases.")
 
-    @property
+    @cached_property
     def n(self) -> int:
         return int(self.counts.sum())
 

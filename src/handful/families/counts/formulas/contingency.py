@@ -25,9 +25,8 @@ def least_expected(table: Integers) -> float:
     return float(expected_counts(table).min())
 
 
-def contributions(counts: Integers) -> Floats:
-    """Each cell's part of chi-squared. A cell of an empty row or column has none."""
-    expected = expected_counts(counts)
+def contributions(counts: Integers, expected: Floats) -> Floats:
+    """Each cell's part of Pearson's chi-squared. A cell that expects no cases has none."""
     return (counts - expected) ** 2 / np.maximum(expected, 1e-300)
 
 
@@ -37,10 +36,14 @@ def cramer_v(chi_squared: float, counts: Integers) -> float:
     return min(1.0, math.sqrt(chi_squared / most))
 
 
-def chi_squared_test(counts: Integers) -> Inference:
-    """Pearson (1900)."""
-    df = math.prod(size - 1 for size in counts.shape)
-    return chi_squared_inference(float(contributions(counts).sum()), df)
+def degrees_of_freedom(counts: Integers) -> int:
+    return math.prod(size - 1 for size in counts.shape)
+
+
+def pearson_test(counts: Integers, expected: Floats) -> Inference:
+    """Of a table, or of one row of counts against given shares."""
+    statistic = float(contributions(counts, expected).sum())
+    return chi_squared_inference(statistic, degrees_of_freedom(counts))
 
 
 def chi_squared_inference(statistic: float, df: int) -> Inference:

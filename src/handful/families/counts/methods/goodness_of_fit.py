@@ -14,7 +14,7 @@ from handful.exact.counts import multinomial
 from handful.exact.counts.findings import RULE_WORDS
 from handful.families.counts.design.categories import Categories
 from handful.families.counts.design.designs import Trials
-from handful.families.counts.formulas.contingency import chi_squared_inference
+from handful.families.counts.formulas.contingency import pearson_test
 from handful.families.counts.methods.counting import LARGE_COUNTS, small_count_note
 from handful.families.counts.methods.fourfold import ALIASES, LARGE_EXPECTED_COUNT
 from handful.families.counts.methods.random_tables import CountsProblem
@@ -57,12 +57,8 @@ def _multinomial(design: Categories, options: Options) -> Finding:
     return permutation_test(_Multinomial(design), options)
 
 
-def _statistic(design: Categories) -> float:
-    return float(((design.counts - design.expected) ** 2 / design.expected).sum())
-
-
 def _chi_squared(design: Categories, options: Options) -> Finding:
-    test = chi_squared_inference(_statistic(design), len(design.counts) - 1)
+    test = pearson_test(design.counts, design.expected)
     return as_finding(test, "chi-squared", notes=small_count_note(design.expected.min()))
 
 
@@ -70,7 +66,7 @@ def with_each_share(question: Question[Categories], finding: Finding) -> Finding
     """Add the size of the departure, and each category's share against its own expected one."""
     design = question.design
     options, levels = question.options, design.outcomes.levels
-    finding = replace(finding, effect_sizes={"cohen_w": math.sqrt(_statistic(design) / design.n)})
+    cohen_w = math.sqrt(pearson_test(design.counts, design.expected).statistic / design.n)
     two = len(levels) == 2  # then one test is the other's mirror image, and the overall one too
     each = Options(confidence_level=HOLM.level(options, 1 if two else len(levels)))
     parts = []
@@ -80,7 +76,8 @@ def with_each_share(question: Question[Categories], finding: Finding) -> Finding
         parts.append(replace(found, confidence_level=options.confidence_level, question=None))
     title = HOLM.caption("Comparisons of each share with its expected one", options)
     named = dict(zip(levels, parts if two else adjusted(HOLM, parts), strict=True))
-    return replace(finding, parts=Results.of(named, title="Each share" if two else title))
+    shares = Results.of(named, title="Each share" if two else title)
+    return replace(finding, effect_sizes={"cohen_w": cohen_w}, parts=shares)
 
 
 def _needs_exact(design: Categories) -> bool:

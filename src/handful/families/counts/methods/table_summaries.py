@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from scipy import special
 
 from handful.core.design import Columns, side_by_side
@@ -13,7 +14,7 @@ from handful.core.result import Finding
 from handful.exact.counts.conditional import informative
 from handful.families.counts.design.designs import FOURFOLD, Crosstab
 from handful.families.counts.formulas import contingency
-from handful.families.counts.methods.fourfold import QUANTITIES, fourfold_of
+from handful.families.counts.methods.fourfold import fourfold_of
 from handful.families.counts.methods.random_tables import ZelenProblem
 from handful.models.confounding import cells_of_counts, confounding_note
 from handful.render import numbers
@@ -24,39 +25,45 @@ MAX_BLOCKS_SHOWN = 100
 
 def with_cells(design: Crosstab, options: Options, finding: Finding) -> Finding:
     """Shares, expected counts, the parts of chi-squared, and sizes of effect."""
-    table = design.pooled
-    *_, chi_squared, df = contingency.chi_squared_test(table)
-    measures = QUANTITIES if design.kind == FOURFOLD else {}
-    effects = ((name, fourfold_of(design).effect(measure)) for measure, name in measures.items())
-    sizes = {name.lower().replace(" ", "_"): size for name, size in effects if size is not None}
-    notes = finding.notes
-    if finding.estimate is None and 0 in (columns := table.sum(axis=0).tolist()):
-        never = design.outcomes.levels[columns.index(0)]
+    table, notes = design.pooled, finding.notes
+    expected, columns = contingency.expected_counts(table), table.sum(axis=0)
+    contributions = contingency.contributions(table, expected)
+    chi_squared, df = float(contributions.sum()), contingency.degrees_of_freedom(table)
+    cells = {
+        "Share of each row": table / table.sum(axis=1, keepdims=True),
+        "Share of each column": table / np.maximum(columns, 1),
+        "Expected counts, if unrelated": expected,
+        "Contributions to chi-squared": contributions,
+    }
+    names, groups = [design.groups.name, *design.outcomes.levels], list(design.groups.levels)
+    if finding.estimate is None and not columns.all():
+        never = design.outcomes.levels[columns.argmin()]
         text = f'No case is "{never}", so this ratio is undefined. Use the difference.'
         notes += (Note(text, "undefined"),)
     return replace(
         finding,
-        effect_sizes=sizes | {"cramer_v": contingency.cramer_v(chi_squared, table)},
+        effect_sizes=_effects(design) | {"cramer_v": contingency.cramer_v(chi_squared, table)},
         details={
             "chi_squared": chi_squared,
             "chi_squared_df": df,
             "critical_value": float(special.chdtri(df, options.alpha)),
         },
-        tables=_cell_tables(design),
+        tables={title: side_by_side(names, [groups, *c.T.tolist()]) for title, c in cells.items()},
         notes=notes,
     )
 
 
-def _cell_tables(design: Crosstab) -> dict[str, Columns]:
-    table = design.pooled
-    cells = {
-        "Share of each row": table / table.sum(axis=1, keepdims=True),
-        "Share of each column": table / table.sum(axis=0).clip(1),
-        "Expected counts, if unrelated": contingency.expected_counts(table),
-        "Contributions to chi-squared": contingency.contributions(table),
+def _effects(design: Crosstab) -> dict[str, float]:
+    """Those of a 2 x 2 table that are defined."""
+    if design.kind != FOURFOLD:
+        return {}
+    effect = fourfold_of(design).effect
+    sizes = {
+        "risk_difference": effect("difference"),
+        "risk_ratio": effect("risk-ratio"),
+        "odds_ratio": effect("odds-ratio"),
     }
-    names, groups = [design.groups.name, *design.outcomes.levels], list(design.groups.levels)
-    return {title: side_by_side(names, [groups, *own.T.tolist()]) for title, own in cells.items()}
+    return {name: size for name, size in sizes.items() if size is not None}
 
 
 def with_pair_rates(design: Crosstab, finding: Finding) -> Finding:

@@ -64,8 +64,9 @@ def _table_test(problem: Problem, options: Options, formula: str) -> Finding:
 
 
 def _chi_squared(design: Crosstab, options: Options) -> Finding:
-    notes = small_count_note(contingency.least_expected(design.pooled))
-    return as_finding(contingency.chi_squared_test(design.pooled), "chi-squared", notes=notes)
+    expected = contingency.expected_counts(design.pooled)
+    test = contingency.pearson_test(design.pooled, expected)
+    return as_finding(test, "chi-squared", notes=small_count_note(expected.min()))
 
 
 def _mantel_haenszel(design: Crosstab, options: Options) -> Finding:
