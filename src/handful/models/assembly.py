@@ -12,7 +12,7 @@ from handful.core.result import Finding, Result
 from handful.core.results import Results
 from handful.core.verb import Verb
 from handful.data.modelling.frame import ModelFrame
-from handful.models.design import Coefficient, Estimand
+from handful.models.design import Coefficient, Estimand, ModelDesign
 from handful.models.inference import ModelInference, antilog, with_effect_size
 from handful.models.kinds import ModelKind, answering, as_result, choose
 from handful.models.model import Model
@@ -24,11 +24,13 @@ _UNKNOWN = Finding(notes=("The data do not determine this coefficient.",))
 def fit_model(verb: Verb, kind: ModelKind, frame: ModelFrame, name: Any, options: Options) -> Model:
     """Fit each response by the method of this name, or by the default."""
     _check_responses(kind, frame)
-    designs = kind.designs(frame, options)
-    method = choose(verb, "fit", designs[0], name, options)
+    subjects = kind.subjects(frame) if kind.subjects else None
+    first = ModelDesign(kind, frame, options, kind.estimator, subjects=subjects)
+    method = choose(verb, "fit", first, name, options)
     if kind.build is not None:
-        return kind.build(designs[0])
-    designs = [design.by(method.estimator) for design in designs]
+        return kind.build(first)
+    others = (replace(first, response_index=at) for at in range(1, len(frame.responses)))
+    designs = [design.by(method.estimator) for design in (first, *others)]
     queries = ModelQueries(verb, tuple(designs), method, options)
     models = [_model(replace(queries, designs=(design,))) for design in designs]
     if len(models) == 1:

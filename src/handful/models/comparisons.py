@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,14 +30,41 @@ from handful.numerics.inference import critical_value, t_pvalue
 MAX_COMPARISONS = 5_000
 _NORMAL_DF = 1e8
 
-_Find = Callable[[WeightedMeans, ModelInference, Options], list[Finding]]
+
+class _Answers(NamedTuple):
+    """What a table asks of the weighted means in each stratum."""
+
+    quantity: str
+    rescale: Callable[[Finding, Fit], Finding] = with_ratio
+    rule: Adjustment | None = None
+
+    def all(
+        self, family: WeightedMeans, inference: ModelInference, options: Options
+    ) -> list[Finding]:
+        find = family.findings if self.rule is None else partial(_adjusted, self.rule, family)
+        steps = [*filter(None, [family.grid.description()])]
+        return [
+            replace(
+                self.rescale(found, inference.fit),
+                quantity=self.quantity,
+                procedure=(*steps, *found.procedure),
+                sources=(*found.sources, "Searle, Speed & Milliken 1980"),
+            )
+            for found in find(inference, options)
+        ]
+
+    def one(
+        self, family: WeightedMeans, at: int, inference: ModelInference, options: Options
+    ) -> Finding:
+        return self.all(family, inference, options)[at]
 
 
 def means(queries: ModelQueries, variable: Any, by: Any, at: Any, **given: Any) -> Results:
     query = queries.settle("means", "means", given, TESTS)
     grid = reference_grid(queries.frame, variable, by, at)
     weights = dict(zip(grid.levels, np.eye(len(grid.levels)), strict=True))
-    return _table(query, grid, weights, _means, "Marginal mean", "Marginal means of {}")
+    answers = _Answers("Marginal mean", _with_response_scale)
+    return _table(query, grid, weights, answers, "Marginal means of {}")
 
 
 def compare(
@@ -52,7 +79,7 @@ def compare(
     title = "Comparisons of {}" if control is None else "Comparisons with the control of {}"
     if len(pairs) > 1:
         title = rule.caption(title, query.options)
-    return _table(query, grid, weights, partial(_comparisons, rule), "Difference", title)
+    return _table(query, grid, weights, _Answers("Difference", rule=rule), title)
 
 
 def contrast(
@@ -64,7 +91,7 @@ def contrast(
     variables = ", ".join(axis.name for axis in grid.compared)
     each = zip(values, grid.levels, strict=True)
     name = " ".join(f"{weight:+g} {variables}[{level}]" for weight, level in each if weight)
-    table = _table(query, grid, {name: values}, _differences, "Contrast", "Contrasts of {}")
+    table = _table(query, grid, {name: values}, _Answers("Contrast"), "Contrasts of {}")
     return table if len(table) > 1 else table.at(0)
 
 
@@ -108,22 +135,20 @@ def _table(
     query: ModelQueries,
     grid: ReferenceGrid,
     weights: Mapping[str, Floats],
-    find: _Find,
-    quantity: str,
+    answers: _Answers,
     title: str,
 ) -> Results:
     rows: dict[str, Result] = {}
     names, matrix = grid.subject, np.array([*weights.values()])
-    described = partial(_described, quantity, find)
     for design in query.designs:
         inference, subject = query.inference(design), f"{design.response.name} by {names}"
         for copy, label in enumerate(inference.fit.contrast_sets or [""]):
             for stratum, ending in enumerate(grid.strata):
                 family = WeightedMeans(grid, matrix, stratum, copy)
-                found = described(family, inference, query.options)
+                found = answers.all(family, inference, query.options)
                 for at, name in enumerate(weights):
                     key = design.key(f"{label}: {name}{ending}" if label else name + ending)
-                    estimand = Estimand(design, subject, partial(_one, described, family, at))
+                    estimand = Estimand(design, subject, partial(answers.one, family, at))
                     rows[key] = query.question(estimand).result(found[at], direction=key)
     responses = ", ".join(response.name for response in query.frame.responses)
     scale = query.designs[0].fit.summary().direction if len(query.designs) == 1 else ""
@@ -136,24 +161,6 @@ def _table(
     )
 
 
-def _described(
-    quantity: str, find: _Find, family: WeightedMeans, inference: ModelInference, options: Options
-) -> list[Finding]:
-    steps, source = [*filter(None, [family.grid.description()])], "Searle, Speed & Milliken 1980"
-    return [
-        replace(
-            f, quantity=quantity, procedure=(*steps, *f.procedure), sources=(*f.sources, source)
-        )
-        for f in find(family, inference, options)
-    ]
-
-
-def _one(
-    find: _Find, family: WeightedMeans, at: int, inference: ModelInference, options: Options
-) -> Finding:
-    return find(family, inference, options)[at]
-
-
 def _other_scale(rows: Mapping[str, Result]) -> dict[str, dict[str, Any]]:
     if not (sized := {name: row for name, row in rows.items() if row.effect_sizes}):
         return {}
@@ -164,10 +171,6 @@ def _other_scale(rows: Mapping[str, Result]) -> dict[str, dict[str, Any]]:
         lows, highs = zip(*(row.effect_intervals[size] for row in sized.values()), strict=True)
         columns |= {"low": list(lows), "high": list(highs)}
     return {"Back-transformed": columns}
-
-
-def _means(family: WeightedMeans, inference: ModelInference, options: Options) -> list[Finding]:
-    return [_with_response_scale(f, inference.fit) for f in family.findings(inference, options)]
 
 
 def _with_response_scale(mean: Finding, fit: Fit) -> Finding:
@@ -183,24 +186,16 @@ def _with_response_scale(mean: Finding, fit: Fit) -> Finding:
     return with_effect_size(mean, name, size)
 
 
-def _differences(
-    family: WeightedMeans, inference: ModelInference, options: Options
-) -> list[Finding]:
-    return [with_ratio(found, inference.fit) for found in family.findings(inference, options)]
-
-
-def _comparisons(
+def _adjusted(
     rule: Adjustment, family: WeightedMeans, inference: ModelInference, options: Options
 ) -> list[Finding]:
     if (count := len(family.weights)) == 1:  # a single pair needs no allowance
-        (only,) = _differences(family, inference, options)
+        (only,) = family.findings(inference, options)
         return [replace(only, adjusted_pvalue=only.pvalue)]
     if rule.adjust is None:
-        found = [
-            with_ratio(f, inference.fit) for f in _by_largest(rule, family, inference, options)
-        ]
+        found = _by_largest(rule, family, inference, options)
     else:
-        found = adjusted(rule, _differences(family, inference, rule.for_each(options, count)))
+        found = adjusted(rule, family.findings(inference, rule.for_each(options, count)))
     each = " within each stratum" if family.grid.by else ""
     steps = (f"Comparisons were adjusted{each} by {rule.title}.",) if rule.title else ()
     return [
@@ -226,7 +221,7 @@ def _by_largest(
     found = family.findings(inference, replace(options, confidence_level=None))
     if not (tested := [at for at, finding in enumerate(found) if finding.pvalue is not None]):
         return found
-    if rule is TUKEY:
+    if rule == TUKEY:
         largest = simultaneous.studentized_range(family.weights.shape[1])
     else:
         rows = family.contrasts(inference.fit).directions[tested]

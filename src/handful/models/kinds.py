@@ -108,11 +108,6 @@ class ModelKind:
         own = (part for part in fields(self.options) if not hasattr(Options, part.name))
         return {part.name: part.type for part in own if part.kw_only}
 
-    def designs(self, frame: ModelFrame, options: Options) -> list[ModelDesign]:
-        subjects = self.subjects(frame) if self.subjects else None
-        first = ModelDesign(self, frame, options, self.estimator, subjects=subjects)
-        return [replace(first, response_index=at) for at in range(len(frame.responses))]
-
 
 @cache
 def answering(verb: Verb, query: str) -> Verb:

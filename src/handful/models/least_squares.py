@@ -1,7 +1,7 @@
 """A linear model's fit, and its t and F tests with classical or HC2 errors."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from handful.core.result import Finding
 from handful.core.types import Floats, Integers
 from handful.data.exclusions import row_list
 from handful.data.modelling.matrix import Term
-from handful.data.modelling.predictors import Factor
 from handful.models.basis import ROUNDING
 from handful.models.design import ModelDesign
 from handful.models.fit import Contrasts, FitSummary, LinearPredictorFit, Refits
@@ -20,8 +19,6 @@ from handful.models.linear import LeastSquares, Obstacle, joint_test, least_squa
 from handful.models.model import TermSquares
 from handful.numerics.inference import critical_value
 from handful.resampling.bootstrap.rows import tallies
-
-Found = TypeVar("Found", bound=Finding)
 
 _SINGULAR = 1e-9
 _CLASSICAL = 'Give `method` as "t" if the variances can be taken as equal'
@@ -93,26 +90,6 @@ def fit_least_squares(design: ModelDesign) -> LeastSquaresFit:
     return LeastSquaresFit(design, solution.coordinates, solution, offset=solution.offset)
 
 
-def is_balanced(design: ModelDesign) -> bool:
-    """Whether cells are equal in size and no leverage reaches twice the mean.
-
-    Classical tests then hold their level when variances differ moderately. A number with only two
-    values makes cells as a factor does.
-    """
-    frame, basis = design.frame, design.basis
-    if basis.leverage.max() > 2 * basis.rank / frame.n * (1 - 1e-9):
-        return False
-    cells = np.zeros(frame.n, dtype=np.int64)
-    for name, values in frame.values.items():
-        is_factor = isinstance(frame.terms.predictors[name], Factor)
-        if is_factor or ((values == values.min()) | (values == values.max())).all():
-            _, codes, margin = np.unique(values, return_inverse=True, return_counts=True)
-            if np.ptp(margin):
-                return False
-            cells = np.unique(cells * len(margin) + codes, return_inverse=True)[1]
-    return not np.ptp(np.bincount(cells))
-
-
 @dataclass(frozen=True, eq=False)
 class LeastSquaresInference(WaldInference):
     fit: LeastSquaresFit
@@ -158,7 +135,7 @@ class LeastSquaresInference(WaldInference):
         span = self.fit.term_span(term, order)
         return self.with_squares(self.joint(span, options), span) if span.size else confounded(term)
 
-    def with_squares(self, test: Found, span: Floats) -> Found:
+    def with_squares(self, test: Finding, span: Floats) -> Finding:
         """Add a term's line of the analysis of variance to its test."""
         solution, df = self.fit.solution, span.shape[1]
         explained, sizes = solution.sum_of_squares(span), dict(test.effect_sizes)
@@ -178,9 +155,8 @@ class LeastSquaresInference(WaldInference):
         test = super().joint(span, options)
         size, df = test.df if isinstance(test.df, tuple) else (0, 0)
         weak = self.robust and size > 1 and df < min(_WEAK_DF, self.fit.solution.df / 2)
-        return (
-            replace(test, notes=(_WEAK,)) if weak and (test.pvalue or 0) > options.alpha else test
-        )
+        missed = weak and (test.pvalue or 0) > options.alpha
+        return replace(test, notes=(_WEAK,)) if missed else test
 
     def residual_squares(self) -> tuple[float, int] | None:
         return None if self.robust else (self.fit.solution.residual_sum, self.fit.solution.df)

@@ -67,10 +67,6 @@ class LeastSquares:
     def row_variances(self) -> Floats:
         return self.residuals**2 * self.inflation
 
-    def values(self, rows: Floats) -> Floats:
-        """Weighted sums of the coefficients, one for each row of weights."""
-        return self.basis.directions(rows) @ self.coordinates + rows[:, 0] * self.offset
-
     def sum_of_squares(self, span: Floats) -> float:
         """What the orthonormal directions in the columns of `span` explain."""
         explained = float(np.sum((self.coordinates @ span) ** 2))
@@ -103,10 +99,10 @@ def standard_errors(
     """An error and its df for each direction, or placeholders and the obstacle to them."""
     count = len(directions)
     if fit.obstacle:
-        return (np.ones(count), np.ones(count), [fit.obstacle] * count)
+        return np.ones(count), np.ones(count), [fit.obstacle] * count
     lengths = np.sqrt((directions * directions).sum(axis=1))
     if not robust:
-        return (lengths * fit.residual_sd, np.full(count, float(fit.df)), [None] * count)
+        return lengths * fit.residual_sd, np.full(count, float(fit.df)), [None] * count
     units = directions / np.where(lengths > 0, lengths, 1.0)[:, None]
     n, rank = fit.basis.q.shape
     if n * rank * min(count, rank**3) > _MAX_STEPS:
@@ -125,7 +121,7 @@ def standard_errors(
             lengths.tolist(), reliance.tolist(), (variance <= _floor(fit)).tolist(), strict=True
         )
     ]
-    return (lengths * np.sqrt(variance), 1 / np.where(spread > 0, spread, 1.0), obstacles)
+    return lengths * np.sqrt(variance), 1 / np.where(spread > 0, spread, 1.0), obstacles
 
 
 def joint_test(fit: LeastSquares, span: Floats, robust: bool) -> JointTest | Obstacle:
@@ -134,8 +130,7 @@ def joint_test(fit: LeastSquares, span: Floats, robust: bool) -> JointTest | Obs
         return fit.obstacle
     size = span.shape[1]
     if not robust:
-        statistic = fit.sum_of_squares(span) / size / fit.residual_sd**2
-        return JointTest(statistic, (size, fit.df), 1 / size)
+        return JointTest.of(fit.sum_of_squares(span) / fit.residual_sd**2, size, fit.df)
     influence = fit.basis.q @ span
     if np.sum(influence[fit.basis.lone] ** 2) > LONE:
         return "lone"
@@ -246,15 +241,15 @@ def coefficient_estimates(basis: Basis, ys: Floats, column: int, robust: bool) -
 
     Where an obstacle leaves no standard error, it is NaN.
     """
-    weights = np.eye(1, len(basis.centre), column)
-    influence = basis.q @ basis.directions(weights)[0]
+    directions = basis.directions(np.eye(1, len(basis.centre), column))
+    influence = basis.q @ directions[0]
     offsets = ys.mean(axis=-1, keepdims=True) * basis.intercept
     centred = ys - offsets
-    values = centred @ influence + offsets[..., 0] * weights[0, 0]
+    values = centred @ influence + offsets[..., 0] * (column == 0)
     squares = (centred - centred @ basis.q @ basis.q.T) ** 2
     # The degrees of freedom, and the obstacles that a design sets, do not depend on y.
     pattern = least_squares(basis, np.random.default_rng(0).normal(size=len(influence)))
-    _, (df,), (obstacle,) = standard_errors(pattern, basis.directions(weights), robust)
+    _, (df,), (obstacle,) = standard_errors(pattern, directions, robust)
     shares = influence**2 * pattern.inflation if robust else np.full(len(influence), 1 / df)
     errors = np.sqrt(squares @ shares * (1.0 if robust else influence @ influence))
     noise = ROUNDING * np.abs(ys).max(axis=-1) * np.linalg.norm(influence)

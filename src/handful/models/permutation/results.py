@@ -69,16 +69,16 @@ def permuted_results(
         responses = {name: y - options.null * coefficient.column for name, y in responses.items()}
     results, signed = {}, coefficient is not None
     for name, y in responses.items():
-        found = permutation_test(ModelProblem(hypothesis, y, asked, n_resamples), options)
-        result = _with_statistic(_described(found, hypothesis, asked), hypothesis, y, signed)
+        problem = ModelProblem(hypothesis, y, asked, n_resamples)
+        found = _with_statistic(permutation_test(problem, options), problem, signed)
+        result = _described(found, hypothesis, asked)
         if coefficient is not None:
             result = _located(result, coefficient.estimates[name], coefficient.length, options)
         results[name] = result
     if len(results) == 1:
         return results
-    adjusted, exact = Listing(
-        hypothesis, np.array([*responses.values()]), asked, n_resamples
-    ).max_t()
+    together = Listing(hypothesis, np.array([*responses.values()]), asked, n_resamples)
+    adjusted, exact = together.max_t()
     how = "max-t" if exact else f"max-t, from {simulation(n_resamples, options.seed)}"
     return {
         name: _adjusted(result, pvalue, how)
@@ -124,22 +124,20 @@ def _located(result: Result, estimate: float, length: float, options: Options) -
     return replace(result, interval=Interval(low, high), confidence_level=options.confidence_level)
 
 
-def _with_statistic(result: Result, hypothesis: Hypothesis, y: Floats, signed: bool) -> Result:
-    values, length, tolerance = hypothesis.remainder(y)
+def _with_statistic(found: Finding, problem: ModelProblem, signed: bool) -> Finding:
+    (values, length, tolerance), hypothesis = problem.remainder, problem.hypothesis
     along = values @ hypothesis.tested
     explained = float(along @ along)
     unexplained = float(np.sum((values - hypothesis.tested @ along) ** 2))
     if hypothesis.scheme == "saturated" or unexplained <= tolerance**2:
-        squares = replace(
-            result, statistic=explained * length * length, statistic_name="sum of squares"
-        )
-        return result if signed else squares
+        total = explained * length * length
+        return found if signed else replace(found, statistic=total, statistic_name="sum of squares")
     df = hypothesis.n - hypothesis.nuisance.shape[1] - len(along)
     if signed:
         t = float(along[0]) * math.sqrt(df / unexplained)
-        return replace(result, statistic=t, statistic_name="t")
+        return replace(found, statistic=t, statistic_name="t")
     ratio = explained / len(along) * df / unexplained
-    return replace(result, statistic=ratio, statistic_name="F", df=(float(len(along)), float(df)))
+    return replace(found, statistic=ratio, statistic_name="F", df=(float(len(along)), float(df)))
 
 
 def _adjusted(result: Result, pvalue: float, how: str) -> Result:

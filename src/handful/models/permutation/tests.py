@@ -1,9 +1,8 @@
 """Permutation tests for the coefficients and terms of a linear model."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,18 +13,10 @@ from handful.core.types import Floats
 from handful.data.labels import grouped, listing
 from handful.data.modelling.frame import ModelFrame
 from handful.models.basis import added_span, orthonormalise
-from handful.models.linear import least_squares
 from handful.models.permutation.hypothesis import hypothesis, without_offsets
-from handful.models.permutation.results import (
-    TestedCoefficient,
-    as_whole_model,
-    permuted_results,
-)
+from handful.models.permutation.results import TestedCoefficient, as_whole_model, permuted_results
 from handful.numerics.cost import shared_budget
 from handful.numerics.draws import default_resamples, require_affordable
-
-_Found = dict[str, dict[str, Result]]
-"""By coefficient or term, then by response."""
 
 
 def permuted_coefficients(frame: ModelFrame, options: Options) -> tuple[Results, Result | None]:
@@ -33,12 +24,11 @@ def permuted_coefficients(frame: ModelFrame, options: Options) -> tuple[Results,
     model = _SortedModel(frame, options)
     columns, intercept = model.basis.kept.tolist(), frame.terms.intercept
     # With a single slope, the test of the whole model would repeat the count.
-    lone = (
-        intercept and len(columns) == 2 and options.alternative == "two-sided" and not options.null
-    )
-    with model.sharing(len(columns) + (not lone)) as draws:
+    single = intercept and len(columns) == 2 < frame.n
+    repeats = single and options.alternative == "two-sided" and not options.null
+    with model.sharing(len(columns) + (not repeats)) as draws:
         found = {frame.terms.names[column]: model.coefficient(column, draws) for column in columns}
-        if lone and frame.n > 2:
+        if repeats:
             slopes = found[frame.terms.names[columns[1]]]
             overall = {name: as_whole_model(result) for name, result in slopes.items()}
         else:
@@ -48,15 +38,13 @@ def permuted_coefficients(frame: ModelFrame, options: Options) -> tuple[Results,
 
 def permuted_terms(frame: ModelFrame, kind: int, options: Options) -> Results:
     """Each term's test, for sums of squares of type 1, 2 or 3."""
-    model = _SortedModel(frame, options)
+    model, found = _SortedModel(frame, options), {}
     with model.sharing(len(frame.terms.each)) as draws:
-        found = {}
         for term in frame.terms.each:
             others, tested = frame.adjusted(term, kind)
             both = without_offsets(np.hstack([others, tested])[model.rows])[0]
             others, tested = np.hsplit(both, [others.shape[1]])
-            span = added_span(others, tested, frame.terms.intercept)
-            found[term.name] = model.span(span, draws)
+            found[term.name] = model.span(added_span(others, tested, frame.terms.intercept), draws)
     return model.results(found)
 
 
@@ -80,18 +68,17 @@ class _SortedModel:
             yield self.options.n_resamples or default_resamples(2 * self.work * tests)
 
     def coefficient(self, column: int, draws: int) -> dict[str, Result]:
-        weights = self.weights[[column]]
-        estimates = {name: float(fit(weights)[0]) for name, fit in self._fits.items()}
-        direction = self.basis.q @ self.basis.directions(weights)[0]
-        length = float(np.linalg.norm(direction))
-        tested = hypothesis(self.basis.q, direction[:, None] / length)
-        if tested is None:
-            untested = Result(method="permutation", n=self.frame.n, alternative=None)
-            return {name: replace(untested, estimate=value) for name, value in estimates.items()}
-        shift = self.frame.matrix[self.rows, column]
-        if tested.scheme != "signs":  # a constant is part of the nuisance
-            shift = self.matrix[:, column]
-        coefficient = TestedCoefficient(estimates, shift, length)
+        influence = self.basis.q @ self.basis.directions(self.weights[[column]])[0]
+        length = float(np.linalg.norm(influence))
+        if (tested := hypothesis(self.basis.q, influence[:, None] / length)) is None:
+            return {}
+        estimates = {}
+        for name, y in self.responses.items():
+            offset = y.mean() * self.basis.intercept  # removed first to keep digits
+            estimates[name] = float(influence @ (y - offset) + offset * (column == 0))
+        # Unless signs are flipped, a constant is part of the nuisance.
+        matrix = self.frame.matrix[self.rows] if tested.scheme == "signs" else self.matrix
+        coefficient = TestedCoefficient(estimates, matrix[:, column], length)
         found = permuted_results(tested, self.responses, self.options, draws, coefficient)
         if column == 0 and self.frame.terms.intercept and self.basis.rank > 1:
             # The limits of the intercept's test change no conclusion about the terms.
@@ -104,7 +91,8 @@ class _SortedModel:
             return {}  # every permutation fits as well as any other
         return permuted_results(tested, self.responses, self.options, draws)
 
-    def results(self, found: _Found) -> Results:
+    def results(self, found: Mapping[str, Mapping[str, Result]]) -> Results:
+        """From those of each coefficient or term, by response."""
         several = len(self.responses) > 1
         rows = {
             f"{response}: {name}" if several else name: results[response]
@@ -112,14 +100,6 @@ class _SortedModel:
             for name, results in found.items()
             if results
         }
-        rows = {name: replace(result, title=name) for name, result in rows.items()}
-        return Results.of(rows, notes=self._notes(rows))
-
-    @cached_property
-    def _fits(self) -> dict[str, Callable[[Floats], Floats]]:
-        return {name: least_squares(self.basis, y).values for name, y in self.responses.items()}
-
-    def _notes(self, rows: Mapping[str, Result]) -> tuple[str, ...]:
         named = grouped((note, name) for name, result in rows.items() for note in result.notes)
         notes = [f"{listing(names)}: {note[0].lower()}{note[1:]}" for note, names in named.items()]
         if self.basis.rank == self.frame.n:
@@ -128,7 +108,7 @@ class _SortedModel:
                 "one large effect can hide the others. To test a term allowing for the rest, "
                 "leave out the highest interaction or add replicates."
             )
-        return tuple(notes)
+        return Results.of(rows, notes=tuple(notes))
 
 
 def _together(overall: dict[str, Result]) -> Result | None:
@@ -136,6 +116,5 @@ def _together(overall: dict[str, Result]) -> Result | None:
     if len(overall) < 2:
         return next(iter(overall.values()), None)
     best = min(overall.values(), key=lambda result: result.adjusted_pvalue or 1.0)
-    return replace(
-        best, pvalue=best.adjusted_pvalue, adjusted_pvalue=None, parts=Results.of(overall)
-    )
+    parts = Results.of(overall)
+    return replace(best, pvalue=best.adjusted_pvalue, adjusted_pvalue=None, parts=parts)

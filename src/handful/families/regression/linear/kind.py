@@ -2,20 +2,40 @@
 
 from functools import partial
 
+import numpy as np
+
 from handful.core.method import COUNTS, TESTS, Counterpart
 from handful.core.registry import Lazy
 from handful.families.regression.linear.resampling import PermutationInference, StudentizedBootstrap
 from handful.models.bootstrap import bootstrap_methods
 from handful.models.design import Estimand
 from handful.models.kinds import QUERIES, ModelKind, ModelMethod
-from handful.models.least_squares import LeastSquaresInference, fit_least_squares, is_balanced
+from handful.models.least_squares import LeastSquaresInference, fit_least_squares
 
 _SCENARIOS = "handful.families.regression.linear.scenarios"
 _MEAN = "independent rows, a mean that follows the formula"
 
 
 def _is_balanced(estimand: Estimand) -> bool:
-    return is_balanced(estimand.model)
+    """Whether cells are equal in size and no leverage reaches twice the mean.
+
+    Classical tests then hold their level when variances differ moderately. A number with only two
+    values makes cells as a factor does.
+    """
+    frame, basis = estimand.model.frame, estimand.model.basis
+    if basis.leverage.max() > 2 * basis.rank / frame.n * (1 - 1e-9):
+        return False
+    cells = np.zeros(frame.n, dtype=np.int64)
+    for name, values in frame.values.items():
+        if (
+            name in frame.terms.factors
+            or ((values == values.min()) | (values == values.max())).all()
+        ):
+            _, codes, margin = np.unique(values, return_inverse=True, return_counts=True)
+            if np.ptp(margin):
+                return False
+            cells = np.unique(cells * len(margin) + codes, return_inverse=True)[1]
+    return not np.ptp(np.bincount(cells))
 
 
 CLASSICAL = ModelMethod(

@@ -10,8 +10,7 @@ from handful.core.options import Options
 from handful.core.question import Question
 from handful.core.types import Floats
 from handful.models.design import Coefficient
-from handful.models.least_squares import fit_least_squares
-from handful.models.linear import coefficient_estimates
+from handful.models.linear import coefficient_estimates, least_squares
 from handful.models.scenarios import IndependentErrors, ResponseBatch
 from handful.numerics.inference import t_test
 from handful.resampling.populations import Source
@@ -27,14 +26,13 @@ def in_batch(robust: bool, batch: ResponseBatch, options: Options) -> Inference:
 def scenarios(question: Question[Coefficient]) -> dict[str, Simulated]:
     """Responses are all error, since no method here depends on the true coefficients."""
     coefficient = question.design
-    model, n = coefficient.model, coefficient.n
-    solution = fit_least_squares(model).solution
-    centred, residuals = model.response.values - solution.offset, solution.residuals
-    sd = math.sqrt(residuals @ residuals / max(n - model.basis.rank, 1))
-    if n == model.basis.rank or sd <= 1e-12 * abs(centred).max():
+    model = coefficient.model
+    solution = least_squares(model.basis, model.response.values)
+    if solution.obstacle:
         raise HandfulError(
             "The model fits every row exactly, so there is no residual variance to imitate."
         )
+    sd, residuals = solution.residual_sd, solution.residuals
     errors = {name: Source.of(shape, sd) for name, shape in shapes_like(residuals).items()}
     if np.ptp(column := model.frame.matrix[:, coefficient.position]):
         for name, shape in ((UNEQUAL, "normal"), ("skewed and unequal", "skewed")):
