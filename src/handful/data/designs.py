@@ -260,6 +260,15 @@ class Blocks(Groups):
         groups = np.repeat(np.arange(len(self.blocks)), [len(codes) for codes in self.blocks])
         return np.concatenate(self.samples, axis=-1), groups, np.concatenate(self.blocks)
 
+    def cells(self) -> list[tuple[Floats, Floats]]:
+        """The values of x and of y in each block that holds both."""
+        x, y = (self._by_block(side) for side in self.contrasts[0])
+        return [cell for cell in zip(x, y, strict=True) if all(map(len, cell))]
+
+    def _by_block(self, group: int) -> list[Floats]:
+        ends = np.cumsum(np.bincount(self.blocks[group], minlength=len(self.block_labels)))
+        return np.split(self.samples[group][np.argsort(self.blocks[group])], ends[:-1])
+
     def two_of(self, first: int, second: int) -> Self:
         blocks = (self.blocks[first], self.blocks[second])
         return replace(super().two_of(first, second), blocks=blocks)

@@ -100,6 +100,8 @@ class Evidence(NamedTuple):
     """In words: "strong, for a value other than 0 over exactly 0"."""
     prior: str
     """In words: "uniform prior"."""
+    sensitivity: Columns
+    """A column of priors, and one of the factor under each."""
 
 
 def bayes_finding(
@@ -115,6 +117,7 @@ def bayes_finding(
     """`logs` holds the factor's log under each row of `priors`; the `chosen` one is the answer."""
     log_factor = logs[chosen]
     strength = _strength(log_factor, options)
+    sensitivity = priors | {"BF10": [*map(exp_or_infinity, logs)]}
     if min(logs) < -math.log(3) and max(logs) > math.log(3):
         notes += ("The prior decides which side the evidence favours. Report the whole table.",)
     return Finding(
@@ -125,10 +128,8 @@ def bayes_finding(
             "log10_factor": log_factor / math.log(10),
             **details,
         },
-        record=Evidence(strength, prior),
-        tables={
-            "How the factor moves with the prior": priors | {"BF10": [*map(exp_or_infinity, logs)]}
-        },
+        record=Evidence(strength, prior, sensitivity),
+        tables={"How the factor moves with the prior": sensitivity},
         notes=notes,
     )
 

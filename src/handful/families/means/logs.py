@@ -1,10 +1,10 @@
 """Any method for means, run on logs: a geometric mean, or a ratio of geometric means."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -13,33 +13,20 @@ from handful.core.method import Inference, Method
 from handful.core.options import Options
 from handful.core.result import Distribution, Finding, Interval
 from handful.core.results import Results
-from handful.core.types import Floats
+from handful.data.designs import Groups
+from handful.numerics.adjustment import Found
 from handful.numerics.inference import exp_or_infinity
 from handful.numerics.intervals import rescaled
+
+if TYPE_CHECKING:
+    from handful.families.means.factorial.design import Factorial
+
+Loggable: TypeAlias = "Groups | Factorial"
 
 _MEASURES: dict[tuple[str, ...], tuple[str, str]] = {
     ("one sample",): ("geometric-mean", "Geometric mean"),
     ("pairs",): ("ratio", "Geometric mean ratio"),
 }
-
-
-class Loggable(Protocol):
-    """A design whose values can be replaced by their logs."""
-
-    @property
-    def outcome(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def case_noun(self) -> str: ...
-
-    def labelled(self) -> Iterable[tuple[str, Floats, Sequence[object]]]:
-        """Each sample's name, values and cases."""
-
-    def logged(self) -> Any: ...
-
-    def ratio_names(self) -> dict[str, str]:
-        """For the name of each difference, that of the ratio."""
 
 
 def on_logs(methods: Iterable[Method]) -> tuple[Method, ...]:
@@ -84,8 +71,7 @@ def _run(
     run: Callable[[Loggable, Options], Finding], quantity: str, design: Loggable, options: Options
 ) -> Finding:
     check_positive(design, 'Use the measure "mean" or "rank".')
-    finding = run(*_logged(design, options))
-    finding = replace(finding, **_unlogged(finding), quantity=None)
+    finding = replace(_unlogged(run(*_logged(design, options))), quantity=None)
     if isinstance(draws := finding.draws, Distribution) and draws.kind == "bootstrap":
         draws = draws._replace(
             values=np.exp(draws.values), observed=exp_or_infinity(draws.observed), label=quantity
@@ -100,8 +86,7 @@ def _run(
     names = design.ratio_names()
     ratios = {
         names.get(name, name): replace(
-            part,
-            **_unlogged(part),
+            _unlogged(part),
             null=None if part.null is None else math.exp(part.null),
             title=design.title,
             quantity=quantity,
@@ -120,16 +105,14 @@ def _labelled(draws: Distribution | Callable[[], Distribution]) -> Distribution:
 
 
 def _geometric(means: Results) -> Results:
-    rows = (replace(mean, **_unlogged(mean), quantity="Geometric mean") for mean in means.rows)
+    rows = (replace(_unlogged(mean), quantity="Geometric mean") for mean in means.rows)
     return replace(means, rows=tuple(rows), title=means.title.replace("means", "geometric means"))
 
 
-def _unlogged(finding: Finding) -> dict[str, Any]:
-    return {
-        "estimate": None if finding.estimate is None else exp_or_infinity(finding.estimate),
-        "interval": finding.interval and Interval(*map(exp_or_infinity, finding.interval)),
-        "standard_error": None,
-    }
+def _unlogged(finding: Found) -> Found:
+    estimate = None if finding.estimate is None else exp_or_infinity(finding.estimate)
+    interval = finding.interval and Interval(*map(exp_or_infinity, finding.interval))
+    return replace(finding, estimate=estimate, interval=interval, standard_error=None)
 
 
 def _batch(

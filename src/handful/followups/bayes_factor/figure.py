@@ -5,6 +5,7 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from handful.core.result import Result
+from handful.numerics.bayes import Evidence
 from handful.render import numbers
 from handful.render.drawing import forest, words
 from handful.render.drawing.canvas import Panel
@@ -15,13 +16,11 @@ def panels(result: Result) -> list[Panel]:
 
 
 def _priors(ax: Axes, result: Result) -> None:
-    """The Bayes factor under each prior in its table."""
-    [table] = result.tables.values()
-    heading, factors = next(iter(table)), table["BF10"]
-    names = [numbers.anything(prior) for prior in table[heading]]
+    assert isinstance(result.record, Evidence)
+    (heading, priors), (_, factors) = result.record.sensitivity.items()
     rows = [
-        forest.Row(name, factor, summary=factor == result.estimate)
-        for name, factor in zip(names, factors, strict=True)
+        forest.Row(numbers.anything(prior), factor, summary=factor == result.estimate)
+        for prior, factor in zip(priors, factors, strict=True)
     ]
     forest.forest(ax, rows, "Bayes factor BF10 (above 1 is against the null)", 1.0, log=True)
     words.label(ax, y=heading)

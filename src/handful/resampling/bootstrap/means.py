@@ -7,31 +7,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from handful.core.options import Options
 from handful.core.types import Floats
-from handful.numerics.draws import check_work
+from handful.numerics.draws import check_work, default_resamples
 from handful.numerics.progress import track
 from handful.resampling.bootstrap.rows import picks_below, stream
-from handful.resampling.bootstrap.rules import Draws, Expansion
+from handful.resampling.bootstrap.rules import RESAMPLES, Draws, Expansion
 
 _LOOKUPS_AT_ONCE = 32_000  # the working arrays stay in the processor's cache
 _LARGEST_TABLE = 33_000
 
 
 def mean_draws(
-    samples: Sequence[Floats],
-    weights: Sequence[float],
-    n_resamples: int,
-    seed: int,
-    studentize: bool,
+    samples: Sequence[Floats], weights: Sequence[float], options: Options, studentize: bool
 ) -> Draws:
     """Draws of a weighted sum of the samples' means: weights of 1 and -1 give a difference."""
-    check_work(n_resamples, sum(map(len, samples)))
+    total = sum(map(len, samples))
+    n_resamples = options.n_resamples or default_resamples(4 * total)
+    check_work(n_resamples, total)
     ordered = [_long_tail_last(sample) for sample in samples]
     origins = [sample[len(sample) // 2] for sample in ordered]
     offsets = [sample - origin for sample, origin in zip(ordered, origins, strict=True)]
     estimate = float(np.dot(weights, origins) + np.dot(weights, [part.mean() for part in offsets]))
     centred = [weight * (part - part.mean()) for weight, part in zip(weights, offsets, strict=True)]
-    words = stream(seed)
+    words = stream(options.seed)
     values = np.full(n_resamples, estimate)
     variances = np.zeros(n_resamples if studentize else 0)
     for part in centred:
@@ -89,20 +88,21 @@ def _look_up(table: NDArray[Any], each: int, draws: int, words: np.random.PCG64)
     return picked.reshape(each, draws) if draws >= each else picked.reshape(draws, each).T
 
 
-def spread_draws(samples: Sequence[Floats], paired: bool, n_resamples: int, seed: int) -> Draws:
+def spread_draws(samples: Sequence[Floats], paired: bool, options: Options) -> Draws:
     """A second sample is the divisor. A constant resample gives NaN."""
+    n_resamples = options.n_resamples or RESAMPLES
     check_work(n_resamples, sum(map(len, samples[:1] if paired else samples)))
     terms, signs = [_with_squares(sample) for sample in samples], (1, -1)[: len(samples)]
     logs = [float(_log_sd(part.sum(), len(part))) for part in terms]
     estimate = logs[0] - sum(logs[1:])
-    values, words = np.zeros(n_resamples), stream(seed)
+    values, words = np.zeros(n_resamples), stream(options.seed)
     for sign, part in zip(signs, terms, strict=True):
         sums = np.empty(n_resamples, complex)
         for draws, found in resampled_sums(part, n_resamples, words):
             sums[draws] = found
         values += sign * _log_sd(sums, len(part))
         if paired:
-            words = stream(seed)  # the partners take the same rows
+            words = stream(options.seed)  # the partners take the same rows
 
     def jackknife() -> list[Floats]:
         changes = [

@@ -60,7 +60,8 @@ def test_bca_for_two_groups_matches_scipy_on_the_same_draws():
 )
 def test_p_crosses_the_level_exactly_at_each_limit(method, alternative, level, symmetric, seed):
     sample = np.random.default_rng(seed).lognormal(size=9).round(1)
-    draws = mean_draws([sample], [1], 999, seed, studentize=seed % 2 or method == "bootstrap-t")
+    options = Options(n_resamples=999, seed=seed)
+    draws = mean_draws([sample], [1], options, studentize=seed % 2 or method == "bootstrap-t")
     draws = Draws(**{**vars(draws), "symmetric": symmetric})
     found = infer(draws, method, None, alternative, level)
     for limit, outward in ((found.interval.low, -1e-7), (found.interval.high, 1e-7)):
@@ -105,7 +106,7 @@ def test_exact_difference_of_medians_agrees_with_resampling(size):
 @pytest.mark.parametrize("n", [2, 7, 31, 200, 3000])
 def test_resampled_means_have_the_moments_that_theory_gives(n):
     sample = np.random.default_rng(n).exponential(size=n)
-    draws = mean_draws([sample], [1], 5000, 1, studentize=True)
+    draws = mean_draws([sample], [1], Options(n_resamples=5000, seed=1), studentize=True)
     error = sample.std() / math.sqrt(n)
     assert draws.values.mean() == pytest.approx(sample.mean(), abs=0.06 * error)
     assert draws.values.std() == pytest.approx(error, rel=0.05)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import handful as hf
+from handful.core.options import Options
 from handful.exact.two_groups import plans
 from handful.resampling.bootstrap.means import spread_draws
 
@@ -33,7 +34,7 @@ def test_spreads_from_sums_are_those_of_whole_resamples(last):
     def log_ratio(rows):
         return np.log((x[rows] - x[rows[0]]).std() / y[rows].std())
 
-    draws = spread_draws([x, y], True, 9999, 1)
+    draws = spread_draws([x, y], True, Options(n_resamples=9999, seed=1))
     varied = [list(rows) for rows in itertools.product(range(4), repeat=4) if len(set(rows)) > 1]
     possible = np.array([log_ratio(rows) for rows in varied])
     gaps = abs(draws.values[~np.isnan(draws.values), None] - possible)

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from handful.core.question import design_of
 from handful.core.result import Result
 from handful.data.designs import Measurements
-from handful.families.means.options import ChanceOptions
+from handful.families.means.chance.methods import Event
 from handful.families.means.view import samples
 from handful.render.drawing import forest, marks, words
 from handful.render.drawing.canvas import Panel
@@ -17,18 +17,16 @@ def panels(result: Result) -> list[Panel]:
 
 
 def _chance(ax: Axes, result: Result, design: Measurements) -> None:
-    asked = result.question and result.question.options
-    assert isinstance(asked, ChanceOptions)
-    periods = asked.periods or 1
-    below, above = (None if cut is None else cut / periods for cut in (asked.below, asked.above))
+    event = result.record
+    assert isinstance(event, Event)
+    first, last = event.low / event.periods, event.high / event.periods
     at = samples.draw_groups(ax, result, design)
-    reach = [*map(float, ax.dataLim.intervaly), below, above]
+    reach = [*map(float, ax.dataLim.intervaly), first, last]
     bottom, top = ax.set_ylim(marks.limits(reach, ax.get_yscale() == "log"))
-    below, above = bottom if below is None else below, top if above is None else above
-    for low, high in [(above, below)] if above < below else [(bottom, below), (above, top)]:
+    for low, high in [(first, last)] if event.between else [(bottom, first), (last, top)]:
         if low < high:
             ax.axhspan(low, high, color=marks.PALE, alpha=0.5, linewidth=0, zorder=0, gid="event")
     forest.effect_axis(ax, result, around=[0])
     samples.name_groups(ax, at, design)
-    each = f", divided by {periods:,}" if periods > 1 else ""
+    each = f", divided by {event.periods:,}" if event.periods > 1 else ""
     words.caption(f"Shading marks the range asked about{each}")

@@ -178,6 +178,7 @@ def by_model(design: Groups | Summaries, options: ChanceOptions, *, model: str) 
         estimate=estimate,
         interval=interval,
         quantity=str(event),
+        record=event,
         procedure=procedure,
         sources=("Hoeffding 1963",) if model == "predictive-t" and event.periods > 1 else (),
         details=details | _bound(event, plain) | _scaled(event, plain, level),
@@ -197,6 +198,7 @@ def by_counting(design: Groups, options: ChanceOptions) -> Finding:
         interval=None if level is None else seen.interval(level, event),
         computation="exact",
         quantity=str(event),
+        record=event,
         details=seen.details | (_bound(event, sample) if sample.variance else {}),
     )
 

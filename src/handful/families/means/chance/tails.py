@@ -55,9 +55,8 @@ def possible_shares(score: float, n: int, periods: int = 1) -> tuple[float, floa
 def permuted_totals(values: Floats, periods: int, seed: int) -> Floats:
     """Totals of `periods` values each, from many permutations of the sample."""
     permutations = max(1, _VALUES_PERMUTED // len(values))
-    permuted = np.random.default_rng(seed).permuted(
-        np.tile(np.sort(values), (permutations, 1)), axis=1
-    )
+    copies = np.tile(np.sort(values), (permutations, 1))
+    permuted = np.random.default_rng(seed).permuted(copies, axis=1)
     totals = len(values) // periods
     return np.asarray(permuted[:, : totals * periods].reshape(-1, periods).sum(axis=1))
 

@@ -1,6 +1,6 @@
 """One standard deviation, and the ratio of two, along the last axis.
 
-A sample without spread gives NaN.
+A sample without spread gives NaN. A ratio is always tested, against 1 unless there is a `null`.
 """
 
 import math
@@ -59,12 +59,11 @@ def chi_squared_sd(sample: Moments, options: Options) -> Inference:
     low = high = pvalue = statistic = None
     if options.null is not None:
         statistic = df * (sd / options.null) ** 2
-        pvalue = doubled_tail(
-            special.chdtrc(df, statistic), special.chdtr(df, statistic), options.alternative
-        )
+        tails = special.chdtrc(df, statistic), special.chdtr(df, statistic)
+        pvalue = doubled_tail(*tails, options.alternative)
     if tail := options.tail:
         low, high = (sd * np.sqrt(df / special.chdtri(df, share)) for share in (tail, 1 - tail))
-    return Inference(sd, *_sided(low, high, options.alternative), pvalue, statistic, df)
+    return Inference(sd, *_sided(low, high, options), pvalue, statistic, df)
 
 
 def bonett_sd(values: Floats, options: Options) -> Inference:
@@ -83,23 +82,20 @@ def bonett_sd(values: Floats, options: Options) -> Inference:
         z = critical_value(None, options.tail)
         with np.errstate(over="ignore"):
             low, high = (sample.sd * np.exp(-distance(end, None) / 2) for end in (z, -z))
-    return Inference(sample.sd, *_sided(low, high, options.alternative), pvalue)
+    return Inference(sample.sd, *_sided(low, high, options), pvalue)
 
 
 def f_ratio(x: Moments, y: Moments, options: Options) -> Inference:
     """The variance-ratio test, with its interval for the ratio of SDs. For normal data only."""
     ratio, top, bottom = _sd(x) / _sd(y), x.n - 1, y.n - 1
-    low = high = pvalue = statistic = None
-    if options.null is not None:
-        statistic = (ratio / options.null) ** 2
-        tails = special.fdtrc(top, bottom, statistic), special.fdtr(top, bottom, statistic)
-        pvalue = doubled_tail(*tails, options.alternative)
+    statistic = (ratio / (options.null or 1.0)) ** 2
+    tails = special.fdtrc(top, bottom, statistic), special.fdtr(top, bottom, statistic)
+    pvalue = doubled_tail(*tails, options.alternative)
+    low = high = None
     if tail := options.tail:
         low = ratio * np.sqrt(special.fdtri(bottom, top, tail))
         high = ratio / np.sqrt(special.fdtri(top, bottom, tail))
-    return Inference(
-        ratio, *_sided(low, high, options.alternative), pvalue, statistic, (top, bottom)
-    )
+    return Inference(ratio, *_sided(low, high, options), pvalue, statistic, (top, bottom))
 
 
 def bonett_ratio(x: Floats, y: Floats, options: Options) -> Inference:
@@ -119,17 +115,15 @@ def bonett_ratio(x: Floats, y: Floats, options: Options) -> Inference:
         capped = np.minimum(abs(z), BONETT_Z_CAP * min(m, n))
         return z * error - np.log(m / (m - capped) * (n - capped) / n)
 
-    low = high = pvalue = None
-    if options.null is not None:
-        pvalue = _pvalue_by_inversion(distance, ratio / options.null, options.alternative)
+    pvalue = _pvalue_by_inversion(distance, ratio / (options.null or 1.0), options.alternative)
+    low = high = None
     if options.tail:
         z = critical_value(None, options.tail)
-        widest = 1 + np.max(
-            [abs(distance(a, b)) for a in (z, -z) for b in (np.inf, -np.inf)], axis=0
-        )
+        extremes = [distance(end, gap) for end in (z, -z) for gap in (np.inf, -np.inf)]
+        widest = 1 + np.abs(extremes).max(axis=0)
         low = ratio * np.exp(-_greatest(lambda gap: gap <= distance(z, gap), widest) / 2)
         high = ratio * np.exp(_greatest(lambda gap: -gap >= distance(-z, -gap), widest) / 2)
-    return Inference(ratio, *_sided(low, high, options.alternative), pvalue)
+    return Inference(ratio, *_sided(low, high, options), pvalue)
 
 
 def bonett_paired_ratio(x: Floats, y: Floats, options: Options) -> Inference:
@@ -139,17 +133,15 @@ def bonett_paired_ratio(x: Floats, y: Floats, options: Options) -> Inference:
     """
     normal = pitman_morgan(x, y, options)
     error = np.nan_to_num(_log_ratio_error(spread(x), spread(y), paired=True), nan=1e-300)
-    low = high = pvalue = None
-    if options.null is not None:
-        robust = np.log(normal.estimate / options.null) / error
-        milder = np.where(abs(robust) < abs(normal.statistic), robust, normal.statistic)[()]
-        pvalue = t_pvalue(milder, normal.df, options.alternative)
+    robust = np.log(normal.estimate / (options.null or 1.0)) / error
+    milder = np.where(abs(robust) < abs(normal.statistic), robust, normal.statistic)[()]
+    low = high = None
     if options.tail:
         margin = error * critical_value(normal.df, options.tail)
         with np.errstate(over="ignore"):
             low = np.minimum(normal.low, normal.estimate * np.exp(-margin))
             high = np.maximum(normal.high, normal.estimate * np.exp(margin))
-    return Inference(normal.estimate, low, high, pvalue)
+    return Inference(normal.estimate, low, high, t_pvalue(milder, normal.df, options.alternative))
 
 
 def hc4_paired_ratio(x: Floats, y: Floats, options: Options) -> Inference:
@@ -183,10 +175,8 @@ def hc4_paired_ratio(x: Floats, y: Floats, options: Options) -> Inference:
     if options.tail:
         critical = critical_value(df, options.tail)
         low, high = limit(critical), limit(-critical)
-    found = Inference(ratio, *_sided(low, high, options.alternative), df=df)
-    if options.null is None:
-        return found
-    return found._replace(pvalue=t_pvalue(statistic, df, options.alternative), statistic=statistic)
+    pvalue = t_pvalue(statistic, df, options.alternative)
+    return Inference(ratio, *_sided(low, high, options), pvalue, statistic, df)
 
 
 def _hc4_slope_t(x: Floats, y: Floats) -> Numbers:
@@ -206,14 +196,13 @@ def pitman_morgan(x: Floats, y: Floats, options: Options) -> Inference:
     ratio = _sd(moments(x)) / _sd(moments(y))
     unexplained = 1 - _correlation(x, y) ** 2
     scale = np.sqrt(_positive(unexplained * (unexplained > 1e-14)) / df)
-    low = high = pvalue = statistic = None
-    if options.null is not None:
-        statistic = np.sinh(np.log(ratio / options.null)) / scale
-        pvalue = t_pvalue(statistic, df, options.alternative)
+    statistic = np.sinh(np.log(ratio / (options.null or 1.0))) / scale
+    pvalue = t_pvalue(statistic, df, options.alternative)
+    low = high = None
     if options.tail:
         margin = np.arcsinh(scale * critical_value(df, options.tail))
         low, high = ratio * np.exp(-margin), ratio * np.exp(margin)
-    return Inference(ratio, *_sided(low, high, options.alternative), pvalue, statistic, df)
+    return Inference(ratio, *_sided(low, high, options), pvalue, statistic, df)
 
 
 def log_spread(x: Floats, y: Floats | None = None, *, paired: bool) -> tuple[Numbers, Numbers]:
@@ -271,10 +260,11 @@ def _correlation(x: Floats, y: Floats) -> Numbers:
     return np.vecdot(_scores(x), _scores(y)) / (x.shape[-1] - 1)
 
 
-def _sided(low: Numbers, high: Numbers, alternative: Alternative) -> tuple[Numbers, Numbers]:
+def _sided(low: Numbers, high: Numbers, options: Options) -> tuple[Numbers, Numbers]:
     if low is None:
         return None, None
-    return 0.0 if alternative == "less" else low, np.inf if alternative == "greater" else high
+    side = options.alternative
+    return 0.0 if side == "less" else low, np.inf if side == "greater" else high
 
 
 def _sd(sample: Moments) -> Numbers:

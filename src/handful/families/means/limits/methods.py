@@ -42,9 +42,8 @@ def compare_limited(
         raise refusal
     groups = comparison(found[0], found[1], declared)
     named = {name for entry in _VERB.methods for name in entry.aliases}
-    if not isinstance(groups, Groups) or not (
-        measure == "rank" or (not measure and method in named)
-    ):
+    by_rank = measure == "rank" or (not measure and method in named)
+    if not by_rank or not isinstance(groups, Groups):
         remedy = Remedy("Compare the groups by rank", {"measure": "rank"})
         raise HandfulError(str(refusal), cell=refusal.cell, remedies=(remedy,))
     return _VERB.pose(Limited.of(groups, found[2]), None, method, options).ask()
@@ -76,11 +75,9 @@ def _as_superiority(found: Found, two: Groups) -> Found:
 
 def _within_blocks(two: Blocks) -> float | None:
     """Weighted as in van Elteren's test."""
-    first, second = (two.blocks[group] for group in two.contrasts[0])
-    cells = [(two.x[first == at], two.y[second == at]) for at in np.intersect1d(first, second)]
-    weights = [len(x) * len(y) / (len(x) + len(y) + 1) for x, y in cells]
-    if not cells:
+    if not (cells := two.cells()):
         return None
+    weights = [len(x) * len(y) / (len(x) + len(y) + 1) for x, y in cells]
     return float(np.average([superiority(*cell) for cell in cells], weights=weights))
 
 

@@ -32,7 +32,7 @@ class MedianProblem(Problem):
         grid = on_grid(np.concatenate([design.x, design.y]))
         pooled = grid.scaled * float(grid.step)
         self.x, self.y = map(np.sort, np.split(pooled, self.sizes[:1]))
-        self.estimate = _middle(self.x) - _middle(self.y)
+        self.estimate = float(np.median(self.x) - np.median(self.y))
         self.range, self.noise = float(pooled.max()) or 1.0, 4 * grid.slack * float(grid.step)
 
     def cost(self) -> Cost:
@@ -41,7 +41,6 @@ class MedianProblem(Problem):
     def evaluate(self, permutations: Permutations) -> Finding:
         cases = all_middles(*self.sizes) if permutations.exact else self._middles(permutations)
         weights, options, null = cases.weights, self.options, self.options.null or 0.0
-
         (m, n), exact = self.sizes, permutations.exact
         # A sampled centre would be slightly off, and break ties with the opposite tail.
         mean_weights = _median_weights(m, m + n) - _median_weights(n, m + n)
@@ -62,9 +61,8 @@ class MedianProblem(Problem):
         if options.confidence_level is not None:
             search = partial(bisect, _DIGITS - math.floor(math.log10(self.range)))
             distances = [self.range * 2**doubling for doubling in range(10)]
-            interval = Interval(
-                *invert_test(pvalue, search, options, distances, self.estimate, null)
-            )
+            ends = invert_test(pvalue, search, options, distances, self.estimate, null)
+            interval = Interval(*ends)
         label = "Difference in medians"
         return Finding(
             estimate=self.estimate,
@@ -91,13 +89,8 @@ def _median_weights(size: int, total: int) -> Floats:
     weights = np.zeros(total)
     for rank in (ranks := middle_ranks(size)):
         before = np.arange(rank - 1, total - size + rank)  # how many values lie below it
+        onward = total - before
         logs = -special.betaln(rank, before - rank + 2) - np.log(before + 1)
-        logs -= special.betaln(size - rank + 1, total - before - size + rank) + np.log(
-            total - before
-        )
+        logs -= special.betaln(size - rank + 1, onward - size + rank) + np.log(onward)
         weights[before] += special.softmax(logs) / len(ranks)
     return weights
-
-
-def _middle(ordered: Floats) -> float:
-    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2

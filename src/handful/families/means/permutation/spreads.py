@@ -33,9 +33,8 @@ class SpreadProblem(Problem):
         x, y = (v - v[0] - (v - v[0]).mean() for v in (design.x, design.y))
         sds = [math.sqrt(part @ part / (len(part) - 1)) for part in (x, y)]
         self.ratio, x, y = sds[0] / sds[1], x / sds[0], y / sds[1]
-        self.noise = 1e-10 + 16 * EPSILON * max(
-            abs(design.x[0]) / sds[0], abs(design.y[0]) / sds[1]
-        )
+        offset = max(abs(design.x[0]) / sds[0], abs(design.y[0]) / sds[1])
+        self.noise = 1e-10 + 16 * EPSILON * offset
         if isinstance(design, Pairs):
             self.scheme = PermutationScheme.of_pairs(design.n)
             self.values = np.column_stack([x, y])[np.lexsort((y, x))].ravel()
@@ -60,18 +59,16 @@ class SpreadProblem(Problem):
 
         interval, tested = None, at(null)
         if options.confidence_level is not None:
-            ends = invert_test(
-                pvalue, partial(bisect, _PLACES), options, _LOG_RATIOS, estimate, null
-            )
+            search = partial(bisect, _PLACES)
+            ends = invert_test(pvalue, search, options, _LOG_RATIOS, estimate, null)
             interval = Interval(*map(math.exp, ends))
+        ratios = np.exp(tested.values + null)
         return Finding(
             estimate=self.ratio,
             interval=interval,
             pvalue=tested.pvalue(estimate - null),
             smallest_pvalue=tested.smallest_pvalue(),
-            draws=permutations.distribution(
-                np.exp(tested.values + null), self.ratio, "Ratio of SDs"
-            ),
+            draws=permutations.distribution(ratios, self.ratio, "Ratio of SDs"),
         )
 
     def _parts(self, permutations: Permutations) -> Floats:

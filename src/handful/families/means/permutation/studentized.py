@@ -86,14 +86,11 @@ class StudentizedProblem(ShiftProblem):
         scores, sides = scores_of(self.x, self.y, shift, self.grid.slack), self.sides
         totals, squares = self._moments(sums, shift)
         roots = np.sqrt(1 + scores.weight * squares)
-        return sum(
-            int(
-                np.count_nonzero(
-                    side * totals >= scores.bound(side, sides) * roots - scores.tolerance
-                )
-            )
-            for side in sides
-        )
+        extreme = 0
+        for side in sides:
+            bounds = scores.bound(side, sides) * roots - scores.tolerance
+            extreme += int(np.count_nonzero(side * totals >= bounds))
+        return extreme
 
     def _sums(self, permutations: Permutations) -> Floats:
         """From these four sums over the smaller group a permutation's t follows, at any shift."""

@@ -1,9 +1,10 @@
 """The five bootstrap methods, for means, medians and spreads."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,6 @@ from handful.families.means.samples.samples import (
     require_spread,
     resampled_samples,
 )
-from handful.numerics.draws import default_resamples
 from handful.resampling.bootstrap.findings import (
     RELIABLE_FROM,
     SOURCES,
@@ -36,7 +36,7 @@ from handful.resampling.bootstrap.findings import (
 )
 from handful.resampling.bootstrap.means import mean_draws, spread_draws
 from handful.resampling.bootstrap.quantiles import ordered_quantile, quantile_draws
-from handful.resampling.bootstrap.rules import RESAMPLES, Draws, Expansion
+from handful.resampling.bootstrap.rules import Expansion
 from handful.resampling.bootstrap.statistic import formula_draws
 from handful.resampling.mirror import either_way
 from handful.resampling.quantiles import quantile_error, size_for_limits
@@ -104,37 +104,27 @@ def _classical(measure: str, design: str) -> Counterpart | None:
 
 def subject_of(design: Groups, label: str, better: str | None) -> Subject:
     check_sizes(design, 2, "The bootstrap")
-    return Subject(
-        label, min(design.sizes), design.noun, better, grouped=design.kind == "two groups"
-    )
+    grouped = design.kind == "two groups"
+    return Subject(label, min(design.sizes), design.noun, better, grouped=grouped)
 
 
 def _mean(method: str, design: Groups, options: Options) -> Finding:
     samples = design.compared
     subject = subject_of(design, *_MEAN_WORDS[design.kind])
-    draws = _mean_draws(method, samples, (1, -1)[: len(samples)], options)
+    draws = mean_draws(samples, (1, -1)[: len(samples)], options, method in _STUDENTIZED)
     draws = replace(draws, magnitude=magnitude(design), symmetric=len(samples) == 2)
     return bootstrap_finding(draws, method, options, subject)
 
 
-def _mean_draws(
-    method: str, samples: Sequence[Floats], weights: Sequence[float], options: Options
-) -> Draws:
-    n_resamples = options.n_resamples or default_resamples(4 * sum(map(len, samples)))
-    studentize = method in _STUDENTIZED
-    return mean_draws(samples, weights, n_resamples, options.seed, studentize)
-
-
 def _mean_in_blocks(method: str, design: Blocks, options: Options) -> Finding:
     """Resample within each group of each block; or whole blocks, if some hold a lone value."""
-    x_cells, y_cells = (_cells(design, side) for side in design.contrasts[0])
-    cells = [(x, y) for x, y in zip(x_cells, y_cells, strict=True) if len(x) and len(y)]
+    cells = design.cells()
     sizes = np.array([(len(x), len(y)) for x, y in cells]).reshape(-1, 2)
     # These weights give the difference that `outcome ~ block + group` estimates.
     weights = sizes.prod(axis=1) / sizes.sum(axis=1)
     if len(cells) and sizes.min() > 1:
         signed = np.outer(weights / weights.sum(), (1, -1)).ravel().tolist()
-        draws = _mean_draws(method, [side for cell in cells for side in cell], signed, options)
+        draws = mean_draws([*chain(*cells)], signed, options, method in _STUDENTIZED)
         draws = replace(draws, expansion=Expansion.of(int(sizes.sum()), sizes.size))
         subject = Subject("Difference", int(sizes.sum(axis=0).min()), grouped=True)
     elif len(cells) > 1:
@@ -145,12 +135,6 @@ def _mean_in_blocks(method: str, design: Blocks, options: Options) -> Finding:
         raise HandfulError("The bootstrap needs two or more blocks that hold both groups.")
     draws = replace(draws, magnitude=magnitude(design))
     return bootstrap_finding(draws, method, options, subject._replace(better="permutation"))
-
-
-def _cells(design: Blocks, side: int) -> list[Floats]:
-    blocks = design.blocks[side]
-    ends = np.cumsum(np.bincount(blocks, minlength=len(design.block_labels)))
-    return np.split(design.samples[side][np.argsort(blocks)], ends[:-1])
 
 
 def _weighted_mean(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -205,7 +189,7 @@ def _spread(method: str, design: Groups, options: Options) -> Finding:
         draws = formula_draws(partial(spreads.log_spread, paired=paired), source, options)
     else:
         ordered = [part[0] for part in source.batch(np.arange(sum(source.sizes))[None])]
-        draws = spread_draws(ordered, paired, options.n_resamples or RESAMPLES, options.seed)
+        draws = spread_draws(ordered, paired, options)
     draws = replace(draws, magnitude=source.conditioning(), symmetric=True)
     return bootstrap_finding(draws, method, options, subject, onto=math.log, back=np.exp)
 

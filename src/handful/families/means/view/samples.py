@@ -9,7 +9,7 @@ from handful.core.result import Result
 from handful.core.types import Floats, Integers
 from handful.data.designs import Blocks, Groups, Measurements, Pairs, Summaries
 from handful.data.measuring.naming import shared_name
-from handful.families.means.options import MeansOptions
+from handful.families.means.samples.samples import quantile_name, quantile_of
 from handful.render.drawing import groups, marks, words
 from handful.render.drawing.canvas import asked
 from handful.render.drawing.forest import effect_axis
@@ -29,7 +29,7 @@ def with_effect(ax: Axes, result: Result, design: Measurements) -> None:
     at = draw_groups(ax, result, design)
     log, origin = result.ratio, None
     if result.measure in _CENTRES and log == (ax.get_yscale() == "log"):
-        origin = _centres(result, design)[design.contrasts[0][1]] if len(at) == 2 else float(log)
+        origin = _centre(result, design, design.contrasts[0][1]) if len(at) == 2 else float(log)
     within = np.empty(0)
     if isinstance(design, Pairs) and result.measure in _CENTRES:
         within = design.x / design.y if log else design.x - design.y
@@ -63,7 +63,7 @@ def draw_groups(ax: Axes, result: Result, design: Measurements) -> Integers:
     at = groups.places_of(design.labels, design.control)
     geometric = _CENTRES.get(result.measure or "") == "geometric mean"
     if isinstance(design, Summaries):
-        log = groups.is_log([np.array(_centres(result, design))])
+        log = groups.is_log([np.array([summary.mean for summary in design.summaries], float)])
         words.caption(f"Summaries of {groups.sizes_text(design.sizes)}")
         groups.mean_bars(ax, at, design.summaries, result.confidence_level)
     else:
@@ -85,11 +85,10 @@ def name_groups(ax: Axes, at: Integers, design: Measurements) -> None:
 
 def _bars(ax: Axes, at: Integers, result: Result, design: Groups, geometric: bool) -> None:
     if _CENTRES.get(result.measure or "") == "median" and not asked().error_bars:
-        quantile = _quantile(result)
+        quantile = quantile_of(result.question.options) if result.question else 0.5
         heights = [np.quantile(sample, [quantile, 0.25, 0.75]) for sample in design.samples]
         groups.bars(ax, at, np.transpose(heights))
-        centre = "median" if quantile == 0.5 else f"{quantile:g} quantile"
-        words.caption(f"Bars show the {centre} and interquartile range")
+        words.caption(f"Bars show the {quantile_name(quantile).lower()} and interquartile range")
     else:
         groups.mean_bars(ax, at, design.samples, result.confidence_level, geometric)
 
@@ -142,20 +141,14 @@ def _replicates(ax: Axes, at: Integers, design: Groups, log: bool) -> list[Float
     return places
 
 
-def _centres(result: Result, design: Measurements) -> list[float]:
+def _centre(result: Result, design: Measurements, group: int) -> float:
     if isinstance(design, Summaries):
-        return [float(summary.mean) for summary in design.summaries]
+        return float(design.summaries[group].mean)
     assert isinstance(design, Groups)
-    centre = _CENTRES.get(result.measure or "")
-    if centre == "median":
-        return [float(np.quantile(sample, _quantile(result))) for sample in design.samples]
+    sample, centre = design.samples[group], _CENTRES.get(result.measure or "")
     if centre == "geometric mean":
-        return [float(np.exp(np.log(sample).mean())) for sample in design.samples]
-    return [float(sample.mean()) for sample in design.samples]
-
-
-def _quantile(result: Result) -> float:
-    return (result.question and MeansOptions.of(result.question.options).quantile) or 0.5
+        return float(np.exp(np.log(sample).mean()))
+    return float(np.median(sample) if centre == "median" else sample.mean())
 
 
 def _short_quantity(result: Result, design: Measurements) -> str:
