@@ -62,10 +62,7 @@ def ask_model(
         bands["n_resamples"] = options.pop("n_resamples")
     tested = {"null": options["null"]} if options.get("null") is not None else {}
     held = {name: _values(text) for name, text in _pairs(at, "at")} or None
-    grid: dict[str, Any] = {
-        "at": held,
-        "by": _within(fit.args, options) if means or compare or contrast else None,
-    }
+    by = _within(fit.args, options) if means or compare or contrast else None
     adjust = options.pop("adjust", None) if compare and "by" not in options else None
     ends = [typed.literal(str(word)) for word in between] or None
 
@@ -75,17 +72,16 @@ def ask_model(
             key = "effect" if len(effect) == 1 else f"effect of {variable}"
             asked[key] = model.effect(variable, between=ends, at=held, **tested)
         if means:
-            asked["means"] = model.means(list(means), **grid)
+            asked["means"] = model.means(list(means), by=by, at=held)
         if compare:
             control = _control(model, compare, options.get("control"))
             asked["compare"] = model.compare(
-                list(compare), control=control, adjust=adjust, **grid, **tested
+                list(compare), control=control, adjust=adjust, by=by, at=held, **tested
             )
         if contrast:
-            name, *weights = re.split("[=,]", ",".join(contrast))
-            asked["contrast"] = model.contrast(
-                name, [*map(typed.literal, weights)], **grid, **tested
-            )
+            name, *words = re.split("[=,]", ",".join(contrast))
+            weights = [typed.literal(word) for word in words]
+            asked["contrast"] = model.contrast(name, weights, by=by, at=held, **tested)
         for expression in derive:
             key = "derive" if len(derive) == 1 else f"derive {expression}"
             asked[key] = model.derive(expression, **tested)
@@ -126,11 +122,8 @@ def _control(model: Model, compared: Sequence[str], given: Any) -> str | None:
 
 def _values(text: str) -> Any:
     values = [typed.literal(part) for part in text.split(",")]
-    return (
-        values
-        if len(values) > 1 and not any(isinstance(v, str) for v in values)
-        else typed.literal(text)
-    )
+    are_numbers = len(values) > 1 and not any(isinstance(value, str) for value in values)
+    return values if are_numbers else typed.literal(text)
 
 
 def _check_needed(name: str, value: object, **dependants: object) -> None:

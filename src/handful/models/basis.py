@@ -13,7 +13,8 @@ from handful.core.types import Booleans, Floats, Integers
 
 ROUNDING = 1e-14
 """A value may be wrong by this share of its size once typed, exported and multiplied."""
-LONE = 1e-10
+TINY_SHARE = 1e-10
+"""A leverage or a weight this close to 0 or 1 is taken to be there."""
 _COLLINEAR = 1e-11
 _NEGLIGIBLE = 1e-7
 
@@ -41,9 +42,9 @@ class Basis:
         return leverage
 
     @cached_property
-    def lone(self) -> Booleans:
+    def leverage_one(self) -> Booleans:
         """Rows with leverage 1: the fit passes through them, so they show no variance."""
-        return self.leverage > 1 - LONE
+        return self.leverage > 1 - TINY_SHARE
 
     def directions(self, rows: Floats) -> Floats:
         """Weights on the coefficients, one set a row, as weights on the coordinates."""

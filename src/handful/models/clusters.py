@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from handful.core.types import Booleans, Floats, Integers, Numbers
-from handful.models.basis import LONE
+from handful.models.basis import TINY_SHARE
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +32,15 @@ class Clusters:
     @cached_property
     def inflation(self) -> Floats:
         """(1 - leverage)^(-1/2), which undoes the shrinking of the residuals."""
-        return (self.leverages < 1 - LONE) / np.sqrt(np.maximum(1 - self.leverages, LONE))
+        rest = 1 - self.leverages
+        return (rest > TINY_SHARE) / np.sqrt(np.maximum(rest, TINY_SHARE))
 
     def scores(self, residuals: Floats, directions: Floats) -> Floats:
         """(clusters, directions): each cluster's part in each error, from (clusters, rows)."""
         influence = (self.axes * self.inflation[:, None]) @ (self.turned @ directions.T)
         return np.asarray(residuals[..., None, :] @ influence)[..., 0, :]
 
-    def relies_on_one(self, directions: Floats, share: float = LONE) -> Booleans:
+    def relies_on_one(self, directions: Floats, share: float = TINY_SHARE) -> Booleans:
         """Whether each rests in part on one cluster alone, whose error no residual shows."""
         lone = self.inflation == 0
         some = lone.reshape(-1, *lone.shape[-2:]).any(axis=0)

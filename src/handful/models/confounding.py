@@ -134,9 +134,8 @@ def _who_went_where(cells: Cells, groups: Sequence[str], block: str, levels: Seq
     heights = (cells.sums.sum(axis=1) - cells.adjusted() * cells.sizes[:, 0]) / np.maximum(sizes, 1)
     order = np.array([place for place in np.argsort(-heights, kind="stable") if sizes[place]])
     shares = cells.sizes / cells.sizes.sum(axis=0)
-    lead = np.cumsum(shares[order, 0] - shares[order, 1]) * np.sign(
-        cells.crude() - cells.adjusted()
-    )
+    bias = cells.crude() - cells.adjusted()
+    lead = np.cumsum(shares[order, 0] - shares[order, 1]) * np.sign(bias)
     cut = int(np.argmax(lead[:-1])) + 1
     high, low = np.sort(order[:cut]), order[cut:]
     means = _shown([cells.sums[part].sum() / sizes[part].sum() for part in (high, low)], cells)

@@ -180,11 +180,8 @@ def _label(ax: Axes, model: Model, slices: Slices, first: bool) -> None:
         words.name_columns(ax, across.levels)
     else:
         ax.locator_params(axis="x", nbins=3 if slices.facets else 5)
-    words.label(
-        ax,
-        f"{across.name}, in days from the first" if across.dates else across.name,
-        name if first else "",
-    )
+    along = f"{across.name}, in days from the first" if across.dates else across.name
+    words.label(ax, along, name if first else "")
     ax.tick_params(labelleft=first)
 
 

@@ -100,12 +100,8 @@ def _coefficient_grid(coefficients: Results, ratio: str) -> Grid:
 
 
 def _freedoms(results: list[Result]) -> list[str]:
-    dfs = [
-        r.df
-        if r.statistic_name == "t" and isinstance(r.df, float) and math.isfinite(r.df)
-        else None
-        for r in results
-    ]
+    of_t = (result.df if result.statistic_name == "t" else None for result in results)
+    dfs = [df if isinstance(df, float) and math.isfinite(df) else None for df in of_t]
     places = 0 if all(df is None or math.isclose(df, round(df)) for df in dfs) else 1
     return [numbers.fixed(df, places) for df in dfs]
 

@@ -27,8 +27,8 @@ _OBSTACLES: dict[Obstacle, str] = {
     'variance: there are no standard errors. Drop a term, or give `method` as "permutation".',
     "perfect": "The model fits every row exactly, so the standard errors are zero and t and F are "
     "undefined. Check that the response was not calculated from the predictors.",
-    "lone": "The fit is forced through {rows} (leverage 1), so the variance there is unknown and "
-    f"whatever depends on it has no interval or p-value. {_CLASSICAL}.",
+    "leverage": "The fit is forced through {rows} (leverage 1), so the variance there is unknown "
+    f"and whatever depends on it has no interval or p-value. {_CLASSICAL}.",
     "flat": "Some answers rest on rows that show no variation at all, and so have no interval or "
     f"p-value. {_CLASSICAL}.",
     "few": "There are too few rows to judge several coefficients at once while allowing for "
@@ -173,7 +173,7 @@ class LeastSquaresInference(WaldInference):
         return Band(values - margins, values + margins)
 
     def _explain(self, obstacle: Obstacle) -> str:
-        if obstacle != "lone":
+        if obstacle != "leverage":
             return _OBSTACLES[obstacle]
-        rows = self.fit.design.frame.rows[self.fit.design.basis.lone].tolist()
+        rows = self.fit.design.frame.rows[self.fit.design.basis.leverage_one].tolist()
         return _OBSTACLES[obstacle].format(rows=row_list(rows))

@@ -13,12 +13,12 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
-from handful.models.basis import LONE, ROUNDING, Basis
+from handful.models.basis import ROUNDING, TINY_SHARE, Basis
 from handful.models.inference import JointTest
 from handful.numerics.draws import chunks
 from handful.numerics.means import Estimate
 
-Obstacle: TypeAlias = Literal["saturated", "perfect", "lone", "flat", "few"]
+Obstacle: TypeAlias = Literal["saturated", "perfect", "leverage", "flat", "few"]
 """Why there is no standard error: no residual df; no residual variance; a row with leverage 1; no
 variance in the rows that matter; too few rows to estimate so many variances."""
 
@@ -61,7 +61,7 @@ class LeastSquares:
     @cached_property
     def inflation(self) -> Floats:
         """1 / (1 - leverage), which undoes the shrinking of each squared residual."""
-        return ~self.basis.lone / np.maximum(1 - self.basis.leverage, LONE)
+        return ~self.basis.leverage_one / np.maximum(1 - self.basis.leverage, TINY_SHARE)
 
     @cached_property
     def row_variances(self) -> Floats:
@@ -116,7 +116,7 @@ def standard_errors(
         found = [_hc2(fit, units[some], count) for some in chunks(count, n, _CELLS)]
         variance, spread, reliance = np.hstack(found)
     obstacles: list[Obstacle | None] = [
-        None if length == 0 else "lone" if relies > LONE else "flat" if flat else None
+        None if length == 0 else "leverage" if relies > TINY_SHARE else "flat" if flat else None
         for length, relies, flat in zip(
             lengths.tolist(), reliance.tolist(), (variance <= _floor(fit)).tolist(), strict=True
         )
@@ -132,8 +132,8 @@ def joint_test(fit: LeastSquares, span: Floats, robust: bool) -> JointTest | Obs
     if not robust:
         return JointTest.of(fit.sum_of_squares(span) / fit.residual_sd**2, size, fit.df)
     influence = fit.basis.q @ span
-    if np.sum(influence[fit.basis.lone] ** 2) > LONE:
-        return "lone"
+    if np.sum(influence[fit.basis.leverage_one] ** 2) > TINY_SHARE:
+        return "leverage"
     variances, axes = np.linalg.eigh((influence.T * fit.row_variances) @ influence)
     if variances[0] <= max(_floor(fit), 10 * ROUNDING * variances[-1]):
         return "flat"
@@ -142,7 +142,7 @@ def joint_test(fit: LeastSquares, span: Floats, robust: bool) -> JointTest | Obs
     else:
         wishart_df = size * (size + 1) / (2 * _total_spread(fit, influence))
     df = wishart_df - size + 1
-    if df < 1 - LONE:
+    if df < 1 - TINY_SHARE:
         return "few"
     wald = float(np.sum((fit.coordinates @ span @ axes) ** 2 / variances))
     shrinkage = df / (wishart_df * size)
@@ -158,7 +158,7 @@ def _hc2(fit: LeastSquares, units: Floats, in_all: int) -> Floats:
     squares = (units @ fit.basis.q.T) ** 2
     coupling = _coupling(fit.basis, squares * fit.inflation, in_all)
     spread = np.einsum("ij,ij->i", squares, squares) + coupling
-    return np.array([squares @ fit.row_variances, spread, squares @ fit.basis.lone])
+    return np.array([squares @ fit.row_variances, spread, squares @ fit.basis.leverage_one])
 
 
 def _hc2_by_moments(fit: LeastSquares, units: Floats) -> Floats:
@@ -180,7 +180,7 @@ def _hc2_by_moments(fit: LeastSquares, units: Floats) -> Floats:
         spread += np.vecdot(partners, on_heavy)
         variance = np.vecdot(block @ covariance, block)
         variance[variance < ROUNDING * np.trace(covariance)] = 0.0
-        found.append([variance, spread, squares @ fit.basis.lone[heavy]])
+        found.append([variance, spread, squares @ fit.basis.leverage_one[heavy]])
     return np.hstack(found)
 
 

@@ -120,10 +120,8 @@ class Slices:
             except HandfulError:
                 continue
             names = [name for name in ("estimate", "low", "high") if name in found]
-            classes = (
-                found[names].to_numpy(float).reshape(len(x), -1, len(names)).transpose(1, 2, 0)
-            )
-            return [SliceCurve(x, estimate, band) for estimate, *band in classes]
+            values = found[names].to_numpy(float).reshape(len(x), -1, len(names))
+            return [SliceCurve(x, estimate, band) for estimate, *band in values.transpose(1, 2, 0)]
         return []
 
 

@@ -51,19 +51,13 @@ def _nuisance_terms(model: Model) -> list[Term]:
     terms = model.frame.terms.each
     crossed = {name for term in terms if term.predictors[1:] for name in term.predictors}
     factors = [term for term in terms if term.name in model.baselines and term.name not in crossed]
-    found = [
-        term
-        for term in factors
-        if len(term.columns) >= MAX_LISTED
-        or (len(term.columns) > 1 and is_subject_name(term.name))
-        or (
-            len(term.columns) > 3
-            and any(
-                0 < len(other.columns) < len(term.columns)
-                for other in factors[: factors.index(term)]
-            )
-        )
-    ]
+    found = []
+    for at, term in enumerate(factors):
+        size = len(term.columns)
+        follows_smaller = any(0 < len(other.columns) < size for other in factors[:at])
+        is_subject = size > 1 and is_subject_name(term.name)
+        if size >= MAX_LISTED or is_subject or (size > 3 and follows_smaller):
+            found.append(term)
     return found if len(found) < len(terms) else []
 
 

@@ -14,7 +14,7 @@ from handful.data.choosing.ordering import StatedOrder
 from handful.data.column import Column
 from handful.data.expression import evaluate
 from handful.data.formula import Node
-from handful.data.labels import Labels, find_level, level_position, listing
+from handful.data.labels import Labels, find_level, listing
 from handful.data.modelling.terms import Component
 from handful.data.table import Table
 
@@ -194,12 +194,12 @@ def in_order(labels: Labels, column: Column, stated: Sequence[object] | None) ->
         )
     if stated is not None:
         known = [str(level) for level in stated]
-        try:
-            keys: list[float] = [level_position(known, level, "") for level in labels.levels]
-        except HandfulError:
+        places = (find_level(known, level) for level in labels.levels)
+        keys: list[float] = [place for place in places if place is not None]
+        if len(keys) < count:
             raise HandfulError(
                 f'`ordered` must list each level of "{labels.name}" once: {listing(labels.levels)}.'
-            ) from None
+            )
     elif column.order is not None or column.kind == "number" or count < 3:
         return labels
     else:

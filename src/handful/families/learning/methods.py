@@ -19,7 +19,7 @@ from handful.families.learning.held_out import CandidateModel
 from handful.families.learning.learners import Refitted
 from handful.families.learning.tree.fitting import FOREST, TREE
 from handful.families.learning.tree.kinds import TreeOptions
-from handful.models.basis import LONE, orthonormalise
+from handful.models.basis import TINY_SHARE, orthonormalise
 
 
 def _linear(data: Features, options: TreeOptions) -> learners.Linear:
@@ -29,9 +29,9 @@ def _linear(data: Features, options: TreeOptions) -> learners.Linear:
             f"A linear model cannot be validated here: its {len(data.frame.terms.names):,} "
             f"coefficients fit {data.n:,} rows exactly. Use fewer terms, or a forest."
         )
-    if (lone := basis.lone[np.argsort(data.order)]).any():
+    if (forced := basis.leverage_one[np.argsort(data.order)]).any():
         raise HandfulError(
-            f"A linear model cannot predict {row_list(data.frame.rows[lone].tolist())} from the "
+            f"A linear model cannot predict {row_list(data.frame.rows[forced].tolist())} from the "
             "other rows, as happens when a level or a value occurs only once. Merge rare levels, "
             "drop that term, or use a forest."
         )
@@ -40,7 +40,7 @@ def _linear(data: Features, options: TreeOptions) -> learners.Linear:
     ends = np.cumsum(np.bincount(data.units)).tolist()
     learner = learners.Linear(basis, [slice(*pair) for pair in pairwise([0, *ends])])
     for level, (_, leverages) in zip(subjects.levels, learner.leverages, strict=True):
-        if leverages[0] > 1 - LONE:
+        if leverages[0] > 1 - TINY_SHARE:
             raise HandfulError(
                 f"A linear model cannot predict {subjects.name} {level} from the others, as "
                 "happens when a level occurs in only one. Merge rare levels, drop that term, or "

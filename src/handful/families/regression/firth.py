@@ -99,12 +99,9 @@ class FirthFit(LinearPredictorFit):
         return cls(design, maximum.mle, likelihood, maximum) if maximum else None
 
     def notes(self) -> tuple[str, ...]:
-        notes, design = list(super().notes()), self.design
-        if (
-            self.likelihood.firth
-            and not self.unpenalized(design)
-            and (why := self.separation(design))
-        ):
+        notes = list(super().notes())
+        needs_penalty = self.likelihood.firth and not self.unpenalized(self.design)
+        if needs_penalty and (why := self.separation(self.design)):
             notes.append(
                 f"{why}. Only Firth's penalty keeps the estimate finite: rely on the end of its "
                 "interval that is nearer to zero."

@@ -12,7 +12,7 @@ import numpy as np
 
 from handful.core.method import Inference
 from handful.core.types import Booleans, Floats, Integers, Numbers
-from handful.models.basis import LONE, ROUNDING, Basis, added_span, orthonormalise
+from handful.models.basis import ROUNDING, TINY_SHARE, Basis, added_span, orthonormalise
 from handful.models.clusters import Clusters, squared_gram
 from handful.numerics.means import Estimate
 from handful.numerics.oneway import f_inference
@@ -66,7 +66,7 @@ class Stratum:
         """Each row's share of the residual degrees of freedom."""
         absorbed = 0 if self.subjects is None else 1 / np.bincount(self.subjects)[self.subjects]
         left = 1 - absorbed - self.basis.leverage
-        return np.where(left > LONE, left, 0.0)
+        return np.where(left > TINY_SHARE, left, 0.0)
 
     @property
     def df(self) -> int:
@@ -145,7 +145,7 @@ class Stratum:
             return np.full(len(directions), np.inf)
         weights = (self.basis.q[self.slots[:, 0]] @ np.nan_to_num(directions).T) ** 2
         shares = np.array([weights[some].sum(axis=0) for some, _ in self.members])
-        involved = shares > LONE * weights.sum(axis=0)
+        involved = shares > TINY_SHARE * weights.sum(axis=0)
         dfs = np.array([[df] for _, df in self.members])
         small, large = np.where(involved, dfs, np.inf).min(axis=0), (involved * dfs).max(axis=0)
         lopsided = [

@@ -12,7 +12,7 @@ from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Booleans, Floats
 from handful.families.regression.glm.fit import CountFit
-from handful.models.basis import LONE
+from handful.models.basis import TINY_SHARE
 from handful.models.fit import Contrasts
 from handful.models.inference import Smooth, StandardErrors
 from handful.models.likelihood import LikelihoodInference
@@ -78,7 +78,7 @@ class RobustInference(LikelihoodInference):
     def sandwich(self) -> Floats:
         """HC2. A row with leverage 1 shows no variation, and gets the pooled variance."""
         fit, rest = self.fit, 1 - self.leverage
-        squares = (fit.likelihood.y - fit.moments.mean) ** 2 / np.maximum(rest, LONE)
+        squares = (fit.likelihood.y - fit.moments.mean) ** 2 / np.maximum(rest, TINY_SHARE)
         variances = np.where(rest > 1e-6, squares, self.pooled * fit.moments.variance)
         influence = fit.design.basis.q @ self.maximum.covariance
         return np.asarray((influence.T * variances) @ influence)

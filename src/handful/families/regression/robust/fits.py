@@ -83,10 +83,8 @@ class AbsoluteFit:
     @property
     def ranges(self) -> Floats | None:
         """The least and greatest of each coefficient among equally good fits, if these differ."""
-        corners = self._corners.coordinates
-        size = np.abs(corners).max() + np.abs(self._residuals).min(
-            where=self._residuals != 0, initial=self.total
-        )
+        corners, distances = self._corners.coordinates, np.abs(self._residuals)
+        size = np.abs(corners).max() + distances.min(where=distances > 0, initial=self.total)
         if np.ptp(corners, axis=0).max() <= 1e-9 * size:
             return None
         furthest = furthest_fits(self.problem, self._best, self.directions).coordinates

@@ -18,8 +18,7 @@ from handful.core.result import Finding, Interval, Result
 from handful.core.results import Results
 from handful.core.types import Booleans, Floats
 from handful.data.modelling.frame import ModelFrame
-from handful.families.regression.robust import lines
-from handful.families.regression.robust import slopes as robust_slopes
+from handful.families.regression.robust import lines, slopes
 from handful.families.regression.robust.fits import from_median, median_scale
 from handful.families.regression.robust.lines import LineFit
 from handful.families.regression.robust.slopes import PointPairs
@@ -62,7 +61,7 @@ def fit_theil_sen(design: ModelDesign) -> TheilSenLine:
     return TheilSenLine(
         design,
         np.array([y_origin + level - slope * x_origin, slope]),
-        rule=partial(robust_slopes.refit_theil_sen, x, y),
+        rule=partial(slopes.refit_theil_sen, x, y),
         height_error=median_scale(residuals) / len(x) ** 0.5,
         x=across,
         y=up,
@@ -93,19 +92,19 @@ class MeanSlopeLine(LineFit):
 def fit_mean_slope(design: ModelDesign) -> MeanSlopeLine:
     frame, through, exclude = design.frame, design.options.through, design.options.exclude
     x, y = lines.line_values(design, "mean-slope", MAX_FOR_MEAN)
-    pairs, numbers = robust_slopes.pairs_of(x, y), frame.rows.tolist()
+    pairs, numbers = slopes.pairs_of(x, y), frame.rows.tolist()
     used = ~_excluded(pairs, numbers, exclude)
     if not used.any():
         raise HandfulError("`exclude` leaves no pair of rows to give a slope.")
     slope = float(pairs.slopes[used].mean())
-    weights = robust_slopes.mean_slope_weights(pairs, used, len(x))
+    weights = slopes.mean_slope_weights(pairs, used, len(x))
     point, anchors = _anchor(frame, x, y, numbers, through)
     listed = {"slopes": _table(pairs, used, numbers)} if frame.n <= MAX_LISTED else {}
     fixed = None if through is None else point
     return MeanSlopeLine(
         design,
         np.array([point[1] - slope * point[0], slope]),
-        rule=partial(robust_slopes.refit_mean_slope, x, y, used, fixed),
+        rule=partial(slopes.refit_mean_slope, x, y, used, fixed),
         details={"slopes_used": int(used.sum()), **listed},
         cautions=() if used.all() else (_BIASED,),
         weights=np.array([anchors - point[0] * weights, weights]),
@@ -124,12 +123,12 @@ def by_weights(line: MeanSlopeLine, options: Options) -> list[Finding]:
 
 def _median_slope(x: Floats, y: Floats, options: Options) -> tuple[float, Interval | None]:
     """With both ends of the interval, even for a one-sided question."""
-    slopes, rank = all_slopes(x, y), 0
+    every, rank = all_slopes(x, y), 0
     if options.confidence_level is not None:
-        rank = robust_slopes.sen_rank(run_lengths(np.sort(x)), lines.tail_of(options))
-    count = len(slopes)
+        rank = slopes.sen_rank(run_lengths(np.sort(x)), lines.tail_of(options))
+    count = len(every)
     places = [(count - 1) // 2, count // 2, *([rank - 1, count - rank] if rank else [])]
-    below, above, *ends = order_statistics(slopes, places)
+    below, above, *ends = order_statistics(every, places)
     interval = Interval(*(ends or (-math.inf, math.inf)))
     return (below + above) / 2, None if options.confidence_level is None else interval
 

@@ -48,8 +48,8 @@ def sen_rank(x_ties: Integers, tail: float) -> int:
     if plan_concordance(x_ties, untied).cost.within(_COUNTED_LIMITS):
         shares = discordant_shares(x_ties, pairs // 2 + 1 if tail < 0.5 else pairs)
         return int(np.searchsorted(shares.cumsum(), tail * (1 + 1e-9), side="right"))
-    reach = critical_value(None, tail) * concordance_sd(x_ties, untied)
-    return max(0, math.floor((pairs - reach + 1) / 2))
+    half_width = critical_value(None, tail) * concordance_sd(x_ties, untied)
+    return max(0, math.floor((pairs - half_width + 1) / 2))
 
 
 def refit_theil_sen(x: Floats, y: Floats, rows: Integers) -> Floats:
@@ -60,11 +60,9 @@ def refit_theil_sen(x: Floats, y: Floats, rows: Integers) -> Floats:
     found = []
     for counts in np.array_split(tallies(rows, len(x)), len(rows) * len(slopes) // _CELLS + 1):
         totals = (counts[:, first] * counts[:, second]).cumsum(axis=1)
-        all_ = totals[:, -1:]
-        middle = (
-            slopes[(2 * totals >= all_).argmax(axis=1)] + slopes[(2 * totals > all_).argmax(axis=1)]
-        )
-        found.append(np.where(all_[:, 0] > 0, middle / 2, np.nan))
+        half = totals[:, -1:] / 2
+        below, above = (totals >= half).argmax(axis=1), (totals > half).argmax(axis=1)
+        found.append(np.where(half[:, 0] > 0, (slopes[below] + slopes[above]) / 2, np.nan))
     slope = np.concatenate(found)
     return np.column_stack([np.median(y[rows] - slope[:, None] * x[rows], axis=1), slope])
 
