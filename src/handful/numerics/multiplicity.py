@@ -1,4 +1,6 @@
-"""Adjust a family of p-values for the number of questions asked."""
+"""Adjust a family of p-values for the number of questions asked, along the last axis."""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,23 +18,19 @@ def sidak(pvalues: Floats) -> Floats:
 
 def holm_sidak(pvalues: Floats) -> Floats:
     """Holm's step-down rule, with Sidak's correction at each step."""
-    order = np.argsort(pvalues)
-    remaining = np.arange(len(pvalues), 0, -1)
-    return _restore(np.maximum.accumulate(any_of(pvalues[order], remaining)), order)
+    return _step_down(pvalues, any_of)
 
 
 def holm(pvalues: Floats) -> Floats:
     """Holm's (1979) step-down rule: bounds the chance of any false claim, under any dependence."""
-    order = np.argsort(pvalues)
-    remaining = np.arange(len(pvalues), 0, -1)
-    return _restore(np.maximum.accumulate(pvalues[order] * remaining), order)
+    return _step_down(pvalues, np.multiply)
 
 
 def benjamini_hochberg(pvalues: Floats) -> Floats:
     """Benjamini & Hochberg's (1995) step-up rule: bounds the expected share of false claims."""
-    order = np.argsort(pvalues)[::-1]
-    ranks = np.arange(len(pvalues), 0, -1)
-    return _restore(np.minimum.accumulate(pvalues[order] * (len(pvalues) / ranks)), order)
+    order, count = np.argsort(pvalues)[..., ::-1], pvalues.shape[-1]
+    scaled = np.take_along_axis(pvalues, order, -1) * (count / np.arange(count, 0, -1))
+    return _restore(np.minimum.accumulate(scaled, -1), order)
 
 
 def any_of(chances: Floats, count: int | Integers) -> Floats:
@@ -41,8 +39,14 @@ def any_of(chances: Floats, count: int | Integers) -> Floats:
         return np.asarray(-np.expm1(count * np.log1p(-np.minimum(chances, 1.0))))
 
 
+def _step_down(pvalues: Floats, correct: Callable[[Floats, Integers], Floats]) -> Floats:
+    order, remaining = np.argsort(pvalues), np.arange(pvalues.shape[-1], 0, -1)
+    corrected = correct(np.take_along_axis(pvalues, order, -1), remaining)
+    return _restore(np.maximum.accumulate(corrected, -1), order)
+
+
 def _restore(ordered: Floats, order: Integers) -> Floats:
     """Cap at 1 and return to the caller's order."""
-    adjusted = np.empty(len(ordered))
-    adjusted[order] = np.minimum(ordered, 1.0)
+    adjusted = np.empty(ordered.shape)
+    np.put_along_axis(adjusted, order, np.minimum(ordered, 1.0), -1)
     return adjusted

@@ -229,6 +229,17 @@ def test_summaries_and_batches_give_the_same_answer(method):
         assert batch.pvalue == pytest.approx([result.pvalue] * 2)
 
 
+@pytest.mark.parametrize("adjust", ["holm", "bonferroni", "sidak", "holm-sidak", "fdr", "none"])
+def test_batches_follow_each_rule_for_a_one_sided_question(adjust):
+    control, near = np.array(UNEQUAL[0]), np.array(UNEQUAL[0]) + 1  # two pairs with one p-value
+    samples = (control, near, near)
+    result = hf.compare(*samples, control="group 1", alternative="greater", adjust=adjust)
+    question = result.question
+    stacked = question.design.with_samples([np.tile(x, (2, 1)) for x in samples])
+    batch = question.method.batch(stacked, question.effective_options)
+    assert batch.pvalue == pytest.approx([result.pvalue] * 2)
+
+
 def test_functions_of_one_two_or_all_samples():
     small = [sample[:3] for sample in UNEQUAL]
     of_one = hf.compare(*small, measure=np.mean)

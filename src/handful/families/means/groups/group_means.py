@@ -20,8 +20,7 @@ from handful.families.means.samples.t_tests import lopsided_note, t_finding
 from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import (
     GAMES_HOWELL,
-    HOLM_SIDAK,
-    SIDAK,
+    HOLM,
     T3,
     UNADJUSTED,
     Adjustment,
@@ -30,7 +29,6 @@ from handful.numerics.adjustment import (
 )
 from handful.numerics.inference import t_inference, t_test
 from handful.numerics.means import Estimate
-from handful.numerics.multiplicity import bonferroni, sidak
 
 QUANTITY = "Difference in means"
 
@@ -46,8 +44,8 @@ def batch(analyse: Analyse, design: Groups, options: Options) -> Inference:
         if rule.adjust is None:
             t = -tests.statistic if sides == "less" else tests.statistic
             pvalues = analysis.max_t(rule, sides == "two-sided").pvalue(t, tests.df)
-        else:  # the first step of a step-down rule is the single-step one
-            pvalues = (sidak if rule in (SIDAK, HOLM_SIDAK) else bonferroni)(tests.pvalue)
+        else:
+            pvalues = (HOLM if rule is UNADJUSTED else rule).apply(tests.pvalue)
     return Inference(None, pvalue=pvalues.min(axis=-1))
 
 
