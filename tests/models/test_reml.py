@@ -87,7 +87,7 @@ def test_cluster_robust_tests_follow_their_definition(seed):
     products = [first.T @ second for first in weights for second in weights]
     df = 6 / sum(np.trace(p @ p) + np.trace(p) ** 2 for p in products)
     wald = fit.coefficients[0] @ np.linalg.solve(scores.T @ scores, fit.coefficients[0])
-    test = Sandwich.of(fit, x, y[None]).joint_test(np.eye(2))
+    test = Sandwich.of(fit).joint_test(np.eye(2))
     assert [test.statistic[0], test.df[0]] == pytest.approx([wald * (df - 1) / df / 2, df - 1])
 
 
@@ -141,7 +141,7 @@ def test_gaps_agree_with_mmrm():
     assert errors[0] == pytest.approx([1.18927416, 1.51961991, 0.10105433, 0.12901483])
     assert df[0] == pytest.approx([17.814483, 16.787372, 15.636395, 14.754172])
     fit = fit_reml(Structure.random_intercept(subjects), x, y)
-    errors, df = Sandwich.of(fit, x, y[None]).errors(np.eye(4))
+    errors, df = Sandwich.of(fit).errors(np.eye(4))
     assert errors[0] == pytest.approx([0.792743873, 1.354516220, 0.072322768, 0.116172870])
     assert df[0] == pytest.approx([9.1365553, 19.4258273, 8.8627743, 18.8321695])
 

@@ -17,7 +17,7 @@ _FLAT = 1e-10
 
 
 class FTest(NamedTuple):
-    """On as many numerator degrees of freedom as there are directions."""
+    """That some independent weighted sums of the coefficients, its directions, are all zero."""
 
     statistic: Floats
     df: Floats
@@ -37,10 +37,6 @@ class Approximation:
         """The standard error and degrees of freedom of each row of weights on the coefficients."""
         errors = np.sqrt(np.vecdot(directions @ self.covariance, directions))
         return errors, self._df(directions @ self.fit.root)
-
-    def joint_test(self, directions: Floats) -> FTest:
-        """That these independent weighted sums of the coefficients are all zero."""
-        raise NotImplementedError
 
     def prediction_errors(
         self, directions: Floats, columns: Sequence[Floats]

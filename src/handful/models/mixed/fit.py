@@ -26,10 +26,6 @@ class MixedFit(LinearPredictorFit):
     target: ClassVar[str] = "population mean"
 
     @property
-    def centred(self) -> Floats:
-        return self.design.response.values - self.offset
-
-    @property
     def refit_steps(self) -> float:
         size = len(self.parameters) + len(self.reml.structure.parameters.rows)
         blocks = sum(stack.derivatives.size * size for stack in self.reml.stacks)
@@ -63,7 +59,7 @@ class MixedFit(LinearPredictorFit):
         usable &= weights.sum(axis=1) > q.shape[1]
         found = np.full((len(units), q.shape[1]), np.nan)
         if usable.any():
-            fits = fit_many(structure, q, self.centred[None], copies[usable])
+            fits = fit_many(structure, q, self.reml.ys, copies[usable])
             found[usable] = np.vstack([fit.coefficients for fit in fits])
         return Refits(found)
 

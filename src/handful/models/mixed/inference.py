@@ -1,44 +1,43 @@
-"""The t and F tests of a mixed model."""
+"""The t and F tests of a mixed model, and an interval for its intraclass correlation."""
 
 import math
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
+from scipy import special
 
 from handful.core.errors import HandfulError
 from handful.core.options import Options
-from handful.core.result import Finding
+from handful.core.result import Finding, Interval
 from handful.core.types import Floats
 from handful.data.modelling.matrix import Term
 from handful.models.inference import Band, JointTest, StandardErrors, WaldInference, confounded
-from handful.models.mixed.approximations import Approximation, KenwardRoger, Satterthwaite
+from handful.models.mixed.approximations import KenwardRoger, Satterthwaite
+from handful.models.mixed.criterion import solve
 from handful.models.mixed.fit import MixedFit
+from handful.models.mixed.reml import RemlFit, within_residuals
 from handful.models.mixed.sandwich import Sandwich
 from handful.numerics.inference import critical_value
+from handful.numerics.roots import find_root
 
 _TOO_FEW = (
     "Too few subjects bear on some answers for cluster-robust errors, so those have no interval or "
     'p-value. Give `method` as "kenward-roger" if the random terms describe the correlations.'
 )
+Tests: TypeAlias = KenwardRoger | Satterthwaite | Sandwich
 
 
-def by_kenward_roger(fit: MixedFit, options: Options) -> "MixedInference":
-    return MixedInference(fit, KenwardRoger.of(fit.reml))
-
-
-def by_satterthwaite(fit: MixedFit, options: Options) -> "MixedInference":
-    return MixedInference(fit, Satterthwaite.of(fit.reml))
-
-
-def by_cr2(fit: MixedFit, options: Options) -> "MixedInference":
-    fit.independent_subjects()
-    return MixedInference(fit, Sandwich.of(fit.reml, fit.design.basis.q, fit.centred[None]))
+def infer_by(tests: type[Tests], fit: MixedFit, options: Options) -> "MixedInference":
+    if tests is Sandwich:
+        fit.independent_subjects()
+    return MixedInference(fit, tests.of(fit.reml))
 
 
 @dataclass(frozen=True, eq=False)
 class MixedInference(WaldInference):
     fit: MixedFit
-    tests: Approximation | Sandwich
+    tests: Tests
 
     @property
     def covariance(self) -> Floats:
@@ -69,7 +68,7 @@ class MixedInference(WaldInference):
 
     def prediction_band(self, rows: Floats, options: Options, simultaneous: bool) -> Band:
         """For one observation of a new subject."""
-        assert isinstance(self.tests, Approximation)
+        assert not isinstance(self.tests, Sandwich)
         frame, contrasts = self.fit.design.frame, self.fit.contrasts(rows)
         columns = {"Intercept": np.ones(len(rows))} | dict(
             zip(frame.terms.names, rows.T, strict=True)
@@ -84,3 +83,19 @@ class MixedInference(WaldInference):
         share = options.alpha / 2 / (len(rows) if simultaneous else 1)
         values, margins = contrasts.at(self.fit.parameters), critical_value(df, share) * errors
         return Band((values - margins)[:, None], (values + margins)[:, None])
+
+
+def icc_interval(fit: RemlFit, confidence_level: float) -> Interval:
+    """For one random intercept, Wald's F test inverts exactly (Seely & El-Bassiouni 1983)."""
+    residuals, within_df = within_residuals(fit.structure, fit.x, fit.ys[0] / fit.unit[0])
+    within, df = float(residuals @ residuals), len(fit.x) - fit.x.shape[1]
+
+    def statistic(icc: float) -> float:
+        theta = solve(np.array([[icc, 1 - icc]]), fit.stacks, np.array([1.0 * df])).point.theta
+        return float((theta[0, 1] * df - within) / (df - within_df) / (within / within_df))
+
+    def limit(tail: float) -> float:
+        critical = float(special.fdtri(df - within_df, within_df, tail))
+        return find_root(lambda icc: statistic(icc) - critical, 0.0, 1 - 1e-12, 1e-10)
+
+    return Interval(limit((1 + confidence_level) / 2), limit((1 - confidence_level) / 2))

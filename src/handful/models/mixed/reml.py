@@ -41,9 +41,11 @@ class RemlFit:
     structure: Structure
     stacks: Sequence[BlockStack]
     solution: Solution
+    x: Floats
+    ys: Floats
     shift: Floats
     unit: Floats
-    """What was fitted is the response less `x @ shift`, in this unit."""
+    """What was fitted is each response less `x @ shift`, in this unit."""
 
     @property
     def coefficients(self) -> Floats:
@@ -57,7 +59,7 @@ class RemlFit:
     @property
     def deviance(self) -> Floats:
         """Minus twice the restricted log-likelihood."""
-        df = len(self.structure.labels) - self.shift.shape[1]
+        df = len(self.x) - self.x.shape[1]
         return np.asarray(self.solution.point.deviance + 2 * df * np.log(self.unit))
 
     @property
@@ -97,14 +99,19 @@ def check_model(structure: Structure, x: Floats, y: Floats) -> tuple[list[BlockS
     if structure.lacks_variation():
         raise Unidentified
     _, unit, scaled = _standardised(x, y[None])
-    left, df = within_residuals(structure, x, scaled[0])
-    if df <= 0:
+    left, left_df = within_residuals(structure, x, scaled[0])
+    if left_df <= 0:
         raise NoResidual
     if np.abs(left).max() <= max(10 * ROUNDING * np.abs(y).max() / unit[0], _LEAST_RESIDUAL):
-        raise NoResidual(df)
-    stacked = _stacked(structure, x, scaled, None)
-    _check_information(structure, *stacked)
-    return stacked
+        raise NoResidual(left_df)
+    stacks, df = _stacked(structure, x, scaled, None)
+    # The information is singular everywhere or nowhere, so any point will do.
+    point = solve(structure.parameters.identity[None], stacks, df).point
+    information = point.information[0] * point.theta[0, -1] ** 2
+    scales = np.sqrt(np.maximum(information.diagonal(), 1.0))
+    if np.linalg.eigvalsh(information / scales / scales[:, None])[0] < _SINGULAR:
+        raise Unidentified
+    return stacks, df
 
 
 def fit_reml(structure: Structure, x: Floats, y: Floats) -> RemlFit:
@@ -112,7 +119,7 @@ def fit_reml(structure: Structure, x: Floats, y: Floats) -> RemlFit:
     stacks, df = check_model(structure, x, y)
     shift, unit, _ = _standardised(x, y[None])
     solution = solve(minimise(structure, stacks, df), stacks, df)
-    return RemlFit(structure, stacks, solution, shift, unit)
+    return RemlFit(structure, stacks, solution, x, y[None], shift, unit)
 
 
 def fit_many(
@@ -126,12 +133,13 @@ def fit_many(
     step = max(1, _CELLS_PER_BATCH // (cells * (x.shape[1] + len(structure.parameters.rows))))
     for first in range(0, len(ys if copies is None else copies), step):
         some = slice(first, first + step)
-        shift, unit, scaled = _standardised(x, ys[some] if copies is None else ys)
-        stacks, df = _stacked(structure, x, scaled, None if copies is None else copies[some])
+        own, drawn = (ys[some], None) if copies is None else (ys, copies[some])
+        shift, unit, scaled = _standardised(x, own)
+        stacks, df = _stacked(structure, x, scaled, drawn)
         # A resample that is fitted perfectly has infinite information, but finite estimates.
         with np.errstate(over="ignore", invalid="ignore"):
             solution = solve(minimise(structure, stacks, df), stacks, df)
-        yield RemlFit(structure, stacks, solution, shift, unit)
+        yield RemlFit(structure, stacks, solution, x, own, shift, unit)
 
 
 def _standardised(x: Floats, ys: Floats) -> tuple[Floats, Floats, Floats]:
@@ -156,12 +164,3 @@ def within_residuals(structure: Structure, x: Floats, y: Floats) -> tuple[Floats
     axes = axes[:, lengths > 1e-7]
     df = round(structure.spare.sum()) - axes.shape[1]
     return outside[:, -1] - axes @ (outside[:, -1] @ axes), df
-
-
-def _check_information(structure: Structure, stacks: Sequence[BlockStack], df: Floats) -> None:
-    """It is singular everywhere or nowhere, so any point will do."""
-    point = solve(structure.parameters.identity[None], stacks, df).point
-    information = point.information[0] * point.theta[0, -1] ** 2
-    scales = np.sqrt(np.maximum(information.diagonal(), 1.0))
-    if np.linalg.eigvalsh(information / scales / scales[:, None])[0] < _SINGULAR:
-        raise Unidentified

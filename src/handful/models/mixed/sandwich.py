@@ -31,14 +31,15 @@ class Sandwich:
     meat: Floats
 
     @classmethod
-    def of(cls, fit: RemlFit, x: Floats, ys: Floats) -> "Sandwich":
-        _check_size(max(fit.structure.labels.max() + 1, len(x) // 4) * x.shape[1] ** 2)
-        information, scores = _block_products(fit, x, ys - fit.coefficients @ x.T)
+    def of(cls, fit: RemlFit) -> "Sandwich":
+        rows, width = fit.x.shape
+        _check_size(max(fit.structure.labels.max() + 1, rows // 4) * width**2)
+        information, scores = _block_products(fit)
         root = (fit.root / fit.unit[:, None, None])[:, None]
         shares, axes = np.linalg.eigh(root.mT @ information @ root)
         shares = np.where(shares < 1 - _LONE, shares.clip(0), 1.0)
         # Any rows with a block's cross-products serve as its own, and these are already turned.
-        clusters = Clusters(shares, np.eye(x.shape[1]), np.sqrt(shares)[..., None] * axes.mT)
+        clusters = Clusters(shares, np.eye(width), np.sqrt(shares)[..., None] * axes.mT)
         along = ((scores / fit.unit[:, None, None])[..., None, :] @ root @ axes)[..., 0, :]
         scores = np.vecdot(axes, (along * clusters.inflation)[..., None, :])
         return cls(fit, clusters, scores.mT @ scores)
@@ -71,10 +72,11 @@ class Sandwich:
         return np.where(lone, np.nan, self.clusters.df(span))
 
 
-def _block_products(fit: RemlFit, x: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+def _block_products(fit: RemlFit) -> tuple[Floats, Floats]:
     """For each block, X' V^-1 X and X' V^-1 r."""
-    structure, theta, width = fit.structure, fit.solution.point.theta, x.shape[1]
-    inside, outside = structure.split(np.column_stack([x, residuals.T]))
+    structure, theta, width = fit.structure, fit.solution.point.theta, fit.x.shape[1]
+    residuals = fit.ys - fit.coefficients @ fit.x.T
+    inside, outside = structure.split(np.column_stack([fit.x, residuals.T]))
     sums = np.zeros((structure.labels.max() + 1, width, outside.shape[1]))
     np.add.at(sums, structure.labels, outside[:, :width, None] * outside[:, None])
     precision = 1 / theta[:, -1]

@@ -161,9 +161,8 @@ class Structure:
     def entries(self) -> tuple[Integers, Floats]:
         """For each row, the effects that act on it, and their multipliers."""
         places, values = [], []
-        for (codes, columns), span, scaling in zip(
-            self.groupings, self.spans, self.scalings, strict=True
-        ):
+        each = zip(self.groupings, self.spans, self.scalings, strict=True)
+        for (codes, columns), span, scaling in each:
             size = columns.shape[1]
             places.append(span.start + size * codes[:, None] + np.arange(size))
             values.append(columns @ scaling)
@@ -221,13 +220,11 @@ class Structure:
             return found * np.sqrt(weights)
 
         inside, outside = self.split(np.column_stack([x, ys.T]))
-        stacks = [
-            BlockStack(
-                blocks.derivatives, blocks.padding, joined(values, own[..., None, None]), own
-            )
-            for blocks, values in zip(self.blocks, inside, strict=True)
-            for own in [copies[:, blocks.labels]]
-        ]
+        stacks = []
+        for blocks, values in zip(self.blocks, inside, strict=True):
+            own = copies[:, blocks.labels]
+            weighted = joined(values, own[..., None, None])
+            stacks.append(BlockStack(blocks.derivatives, blocks.padding, weighted, own))
         root = triangle(joined(outside, copies[:, self.labels, None]))
         size = root.shape[1]
         derivatives = np.zeros((len(self.parameters.rows), 1, size, size))
@@ -244,19 +241,12 @@ class Structure:
         axes = axes.mT * real[..., None]
         loadings, identity = axes * lengths, np.eye(effects.shape[1])
         # A block's effects are in order, so those of two slots pair up group by group.
-        by_slot = [
-            np.take_along_axis(
-                loadings * (slots == slot)[:, None],
-                np.argsort(slots != slot, stable=True)[:, None],
-                2,
-            )
-            for slot in range(self.entries[0].shape[1])
-        ]
+        masks = ((slots == slot)[:, None] for slot in range(self.entries[0].shape[1]))
+        by_slot = [np.take_along_axis(loadings * m, np.argsort(~m, stable=True), 2) for m in masks]
         by_slot.append(identity * real[..., None])
-        derivatives = np.empty((len(self.parameters.rows), *gram.shape))
-        for at, (i, j) in enumerate(
-            zip(self.parameters.rows, self.parameters.columns, strict=True)
-        ):
+        _, rows, columns, _ = self.parameters
+        derivatives = np.empty((len(rows), *gram.shape))
+        for at, (i, j) in enumerate(zip(rows, columns, strict=True)):
             product = by_slot[i] @ by_slot[j].mT
             derivatives[at] = product if i == j else product + product.mT
         padding = identity * ~real[..., None]
@@ -268,9 +258,8 @@ class Structure:
                 f"The random terms link {widths.max():,} effects to one another, and the limit is "
                 f"{MAX_LINKED:,}. Use fewer groups, or make the outermost term a fixed one."
             )
-        if (count := len(self.parameters.rows)) * max(
-            int(widths @ widths), 100 * count
-        ) > _MAX_CELLS:
+        count = len(self.parameters.rows)
+        if count * max(int(widths @ widths), 100 * count) > _MAX_CELLS:
             raise HandfulError(
                 f"{count:,} variances and covariances are too many to estimate for these data. "
                 "Use fewer random terms."

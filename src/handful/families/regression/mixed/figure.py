@@ -19,19 +19,18 @@ def panels(model: MixedModel) -> list[Panel]:
     if subjects is None or len(subjects.levels) > _MAX_GROUPS:
         return found
     width = max(3.2, 1.2 + 0.22 * len(subjects.levels))
-    found.insert(
-        int(bool(model.frame.terms.each)), Panel("groups", partial(_groups, model, subjects), width)
-    )
+    place = 1 if model.frame.terms.each else 0
+    found.insert(place, Panel("groups", partial(_groups, model, subjects), width))
     return found
 
 
 def _groups(model: MixedModel, subjects: Labels, ax: Axes) -> None:
     assert model.fitted is not None
     response, at = model.frame.response, np.arange(len(subjects.levels))
-    samples = [response.values[subjects.codes == code] for code in at]
+    samples = [response.values[rows] for rows in subjects.members()]
     for across, sample in zip(groups.swarms(ax, at, samples), samples, strict=True):
         marks.dots(ax, across, sample, crowd=2 * model.n, gid="points")
-    fitted = np.bincount(subjects.codes, model.fitted) / np.bincount(subjects.codes)
+    fitted = np.bincount(subjects.codes, model.fitted) / subjects.sizes
     ax.hlines(fitted, at - 0.36, at + 0.36, marks.INK, linewidth=1.6, gid="fit")
     ax.axhline(float(np.mean(model.fitted)), **marks.GUIDE)
     ax.set_xlim(-0.6, len(at) - 0.4)

@@ -13,7 +13,7 @@ from handful.core.plain import plain
 from handful.core.result import Interval
 from handful.data.modelling.frame import RandomEffects
 from handful.models.mixed.fit import MixedFit
-from handful.models.mixed.intraclass import icc_interval
+from handful.models.mixed.inference import icc_interval
 from handful.models.model import Model
 
 _REPORTED = ("variances", "correlations", "icc", "icc_interval", "groups", "reml_criterion")
@@ -68,8 +68,7 @@ class MixedModel(Model):
         """Exact for normal data, where the only random term is an intercept."""
         if self.icc is None or self.frame.random[1:] or self.confidence_level is None:
             return None
-        fit = self._fit
-        return icc_interval(fit.reml, fit.design.basis.q, fit.centred, self.confidence_level)
+        return icc_interval(self._fit.reml, self.confidence_level)
 
     @property
     def groups(self) -> dict[str, int]:

@@ -13,10 +13,9 @@ from handful.core.question import Question
 from handful.core.types import Floats, Integers
 from handful.families.regression.linear.scenarios import fanning_scales
 from handful.models.design import Coefficient
-from handful.models.mixed.approximations import KenwardRoger, Satterthwaite
 from handful.models.mixed.fit import MixedFit
+from handful.models.mixed.inference import Tests
 from handful.models.mixed.reml import fit_many
-from handful.models.mixed.sandwich import Sandwich
 from handful.models.scenarios import ResponseBatch, Responses
 from handful.numerics.inference import t_test
 from handful.resampling import reruns
@@ -53,9 +52,8 @@ class Clustered(Responses):
         if self.walk is not None:
             values = _accumulated(values, self.walk)
         values = values * math.sqrt(reml.residual_variance[0])
-        for (codes, columns), (covariance,) in zip(
-            reml.structure.groupings, reml.covariances, strict=True
-        ):
+        each = zip(reml.structure.groupings, reml.covariances, strict=True)
+        for (codes, columns), (covariance,) in each:
             variances, axes = np.linalg.eigh(covariance)
             effects = self.effects.draw(generator, (count, (codes.max() + 1) * len(axes)))
             loadings = columns @ axes * np.sqrt(variances.clip(0))
@@ -71,18 +69,14 @@ def _accumulated(steps: Floats, subjects: Integers) -> Floats:
     return walks / math.sqrt(sizes @ (sizes + 1) / 2 / len(subjects))
 
 
-def in_batch(method: str, batch: ResponseBatch, options: Options) -> Inference:
-    fit, done, found = batch.coefficient.model.fit, 0, []
+def in_batch(tests: type[Tests], batch: ResponseBatch, options: Options) -> Inference:
+    fit = batch.coefficient.model.fit
     assert isinstance(fit, MixedFit)
-    q, direction = fit.design.basis.q, fit.coefficients.directions[[batch.coefficient.position]]
-    for reml in fit_many(fit.reml.structure, q, batch.values):
-        if method == "cr2":
-            errors = Sandwich.of(reml, q, batch.values[done:][: len(reml.unit)]).errors(direction)
-        else:
-            kind = KenwardRoger if method == "kenward-roger" else Satterthwaite
-            errors = kind.of(reml).errors(direction)
-        found.append(np.hstack([reml.coefficients @ direction.T, *errors]))
-        done += len(reml.unit)
+    direction = fit.coefficients.directions[[batch.coefficient.position]]
+    found = [
+        np.hstack([reml.coefficients @ direction.T, *tests.of(reml).errors(direction)])
+        for reml in fit_many(fit.reml.structure, fit.reml.x, batch.values)
+    ]
     estimate, error, df = np.vstack(found).T
     return t_test(estimate, error, df, options)
 
