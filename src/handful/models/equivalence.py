@@ -14,20 +14,13 @@ from handful.numerics.grid import typed
 def judged_at_margin(
     question: Question, finding: Finding, given: object, centre: float = 0.0
 ) -> Finding:
-    """Judge equivalence; or non-inferiority, if the question is one-sided and `at_margin`."""
-    if question.options.alternative == "two-sided":
-        return _with_equivalence(question, finding, given, centre)
-    return _with_non_inferiority(question, finding)
-
-
-def _with_equivalence(
-    question: Question, finding: Finding, given: object, centre: float
-) -> Finding:
-    """Judge an effect against the `margin` given, by the question's own method.
+    """Judge equivalence by the question's own method; or non-inferiority, if it is `at_margin`.
 
     An overall test, which has no estimate, has each of its parts judged instead. For a single
     sample, the margin is measured from a target, `centre`.
     """
+    if question.options.alternative != "two-sided":
+        return _with_non_inferiority(question, finding)
     options, margin = question.effective_options, margin_of(given, question.method.ratio)
     margin = Interval(*(_shifted(end, centre) for end in margin))
     if question.method.measure == "function" and options.null != 0:

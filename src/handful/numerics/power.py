@@ -135,13 +135,6 @@ def covariate_efficiency(total: int) -> tuple[Floats, Floats]:
     return special.betaincinv((total - 2) / 2, 0.5, shares), weights
 
 
-def ancova_half_widths(total: int, confidence_level: float, alternative: Alternative) -> HalfWidths:
-    """Two groups, adjusted for one covariate."""
-    kept, weights = covariate_efficiency(total)
-    student = student_half_widths(total - 3, confidence_level, alternative)
-    return student._replace(weights=weights, precision=np.sqrt(kept))
-
-
 def f_power(between: int, within: int, noncentrality: Floats, confidence_level: float) -> Floats:
     limit = special.fdtri(between, within, confidence_level)
     kept = special.ncfdtr(between, within, np.minimum(noncentrality, 1e9), limit)

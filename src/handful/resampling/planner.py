@@ -78,6 +78,7 @@ class PlannedStudy:
     """As in "Plan for two groups"."""
     effect_name: str
     """What `effect` is: "true difference in means"."""
+    article: str = "a"
     assumes: str
     effect: float | None
     """As the user gives it, not measured from the null."""

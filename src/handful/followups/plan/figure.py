@@ -1,6 +1,5 @@
 """A `Plan`: power against the sample size, and against the effect."""
 
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -26,25 +25,19 @@ def panels(plan: Plan) -> list[Panel]:
 
 def _by_size(ax: Axes, plan: Plan, effect: float) -> None:
     sizes = np.linspace(2, max(2 * plan.n, 10), _steps(plan)).round().astype(int).tolist()
-    sizes = sorted({*sizes, plan.n})
-    _curve(ax, plan, sizes, [(n, effect) for n in sizes], plan.n, marker="o", markersize=3)
+    _curve(ax, plan, {n: (n, effect) for n in sorted({*sizes, plan.n})}, plan.n, "o")
     marks.whole_ticks(ax, "x")
-    words.label(
-        ax, f"Number of {plan.study.counted}" if plan.study.counted else f"n {_counted(plan)}"
-    )
+    words.label(ax, f"{'Number of' if plan.study.counted else 'n'} {_counted(plan)}")
     words.caption(f"The effect is {numbers.number(effect)}{plan.study.unit}")
 
 
 def _by_effect(ax: Axes, plan: Plan) -> None:
     effects = sorted({*_effects(plan).tolist(), *([] if plan.effect is None else [plan.effect])})
     dot = "o" if plan.computation == "simulated" else ""
-    studies = [(plan.n, effect) for effect in effects]
-    _curve(ax, plan, effects, studies, plan.effect, marker=dot, markersize=3)
-    name = plan.study.effect_name
+    _curve(ax, plan, {effect: (plan.n, effect) for effect in effects}, plan.effect, dot)
+    name, unit = apa.capitalised(plan.study.effect_name), plan.study.unit
     ax.locator_params(axis="x", nbins=5)
-    words.label(
-        ax, name[0].upper() + name[1:] + (f", in{plan.study.unit}s" if plan.study.unit else "")
-    )
+    words.label(ax, f"{name}, in{unit}s" if unit else name)
     if plan.effect is None:
         words.caption(f"The sample size is n = {plan.n:,} {_counted(plan)}")
 
@@ -55,22 +48,17 @@ def _counted(plan: Plan) -> str:
 
 
 def _curve(
-    ax: Axes,
-    plan: Plan,
-    x: Sequence[float],
-    studies: Iterable[tuple[int, float]],
-    planned: float | None,
-    **style: str | float,
+    ax: Axes, plan: Plan, studies: dict[float, tuple[int, float]], planned: float | None, dot: str
 ) -> None:
+    """`studies` has the n and the effect at each place along the x axis."""
     powers = {}
-    for place, study in track(zip(x, studies, strict=True), "Power curve", len(x)):
+    for place, study in track(studies.items(), "Power curve", len(studies)):
         with suppress(HandfulError):  # too small or too large for this method
             if place == planned and plan.power is not None:
                 powers[place] = plan.power
             else:
                 powers[place] = plan.power_at(*study)
-    [line] = ax.plot(list(powers), list(powers.values()), color=marks.BLUE, gid="power")
-    line.set(**style)
+    ax.plot(list(powers), list(powers.values()), color=marks.BLUE, marker=dot, ms=3, gid="power")
     ax.set_ylim(0, 1.03)
     marks.percent_ticks(ax, "y")
     words.label(ax, y="Power")

@@ -8,19 +8,19 @@ from handful.render.blocks import Block, Facts, Heading, Notes
 def layout(plan: Plan) -> list[Block]:
     study = plan.study
     main = {
-        "n": ("Sample size", size_text(plan, plan.sizes)),
+        "n": ("Sample size", ", ".join(size_phrases(plan, plan.sizes))),
         "power": ("Power", _power(plan.power)),
         "effect": ("Detectable effect" if plan.solved_for == "effect" else "Effect", _effect(plan)),
     }
     first = main.pop("n" if plan.solved_for == "least_n" else plan.solved_for)
-    least = "" if plan.least_n is None else size_text(plan, study.sizes(plan.least_n))
+    least = [] if plan.least_n is None else size_phrases(plan, study.sizes(plan.least_n))
     facts = [
         first,
         ("Dropout", _dropout(plan)),
         *main.values(),
         (f"{numbers.percent(plan.confidence_level)} interval", _width(plan)),
         *((each.label, numbers.number(each.value) + each.remark) for each in study.suppositions),
-        ("Can reject from", least),
+        ("Can reject from", ", ".join(least)),
     ]
     how = [("Test", _test(plan)), ("Computed", _computed(plan)), ("Assumes", study.assumes)]
     return [
@@ -31,18 +31,18 @@ def layout(plan: Plan) -> list[Block]:
     ]
 
 
-def size_text(plan: Plan, sizes: tuple[int, ...]) -> str:
+def size_phrases(plan: Plan, sizes: tuple[int, ...]) -> list[str]:
+    """The size of each group, and of all together if there are several."""
     if plan.study.counted:
-        return f"{sizes[0]:,} {plan.study.counted}"
+        return [f"{sizes[0]:,} {plan.study.counted}"]
     if len(set(sizes)) == 1:
-        return f"{sizes[0]:,} in each group, {sum(sizes):,} in all"
-    return f"{' + '.join(f'{size:,}' for size in sizes)} in the groups, {sum(sizes):,} in all"
+        return [f"{sizes[0]:,} in each group", f"{sum(sizes):,} in all"]
+    return [f"{' + '.join(f'{size:,}' for size in sizes)} in the groups", f"{sum(sizes):,} in all"]
 
 
 def _dropout(plan: Plan) -> str:
-    if not plan.dropout:
-        return ""
-    return f"{numbers.percent(plan.dropout)}, which leaves {size_text(plan, plan.sizes_analysed)}"
+    left = ", ".join(size_phrases(plan, plan.sizes_analysed))
+    return f"{numbers.percent(plan.dropout)}, which leaves {left}" if plan.dropout else ""
 
 
 def _power(power: float | None) -> str:

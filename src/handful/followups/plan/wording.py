@@ -2,14 +2,14 @@
 
 import math
 
-from handful.followups.plan.layout import size_text
+from handful.followups.plan.layout import size_phrases
 from handful.followups.plan.result import Plan
 from handful.render import apa, procedure
 
 
 def sentence(plan: Plan) -> str:
-    each, _, total = size_text(plan, plan.sizes).partition(", ")
-    size = f"A study with {each}{apa.bracket(total)}"
+    each, *total = size_phrases(plan, plan.sizes)
+    size = f"A study with {each}{apa.bracket(*total)}"
     how = apa.bracket(apa.lowered(plan.method_title), _test(plan))
     if plan.solved_for == "least_n":
         return f"{size} is the smallest in which the test can reject at all{how}."
@@ -22,9 +22,8 @@ def _power(plan: Plan) -> str:
         return ""
     power = apa.percent(plan.power) if plan.power <= 0.999 else f"over {apa.percent(0.999)}"
     effect = f"{apa.value(plan.effect)}{plan.study.unit}"
-    name, margin = plan.study.effect_name, plan.study.margin
-    truth = f"{'an' if name.startswith('SD') else 'a'} {name} of {effect}"
-    if margin is None:
+    truth = f"{plan.study.article} {plan.study.effect_name} of {effect}"
+    if (margin := plan.study.margin) is None:
         return f"have {power} power to detect {truth}"
     limits = f"{apa.given(margin.low)} to {apa.given(margin.high)}{plan.study.unit}"
     return f"have {power} power to show equivalence within {limits} at {truth}"
@@ -33,12 +32,11 @@ def _power(plan: Plan) -> str:
 def _width(plan: Plan) -> str:
     if plan.width is None or math.isinf(plan.width):
         return ""
+    give = f"give a {apa.level(plan.confidence_level)} CI"
     width = f"{apa.value(plan.width)}{plan.study.unit} wide"
-    if plan.study.assurance is not None:
-        width = f"at most {width} with probability {apa.level(plan.study.assurance)}"
-    else:
-        width = f"about {width}"
-    return f"give a {apa.level(plan.confidence_level)} CI {width}"
+    if plan.study.assurance is None:
+        return f"{give} about {width}"
+    return f"{give} at most {width} with probability {apa.level(plan.study.assurance)}"
 
 
 def _supposing(plan: Plan) -> str:
@@ -55,9 +53,8 @@ def _test(plan: Plan) -> str:
         return level
     sides = "two-sided" if plan.alternative == "two-sided" else "one-sided"
     sides = sides if plan.study.margin is None else "two one-sided tests"
-    return f"{sides} {level}" + (
-        f", against {apa.given(plan.study.null)}" if plan.study.null else ""
-    )
+    against = f", against {apa.given(plan.study.null)}" if plan.study.null else ""
+    return f"{sides} {level}{against}"
 
 
 def methods(plan: Plan) -> str:

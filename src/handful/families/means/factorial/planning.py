@@ -109,6 +109,7 @@ def _planner(
     study = PlannedStudy(
         subject=f"{term} in a {design} {'repeated-measures' if repeats else 'factorial'} design",
         effect_name="SD of the term's true effects",
+        article="an",
         assumes="independent, normal subjects with equal variances"
         + (" and equal correlations between times" if repeats else ""),
         effect=effect,

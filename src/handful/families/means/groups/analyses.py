@@ -64,12 +64,10 @@ def brown_forsythe(design: Groups | Summaries) -> VarianceAnalysis:
 def hsu_scheffe(design: Groups | Summaries) -> VarianceAnalysis:
     """No overall F holds its level beside a tiny group, so the pairs stand alone."""
     _, x, y = _moments(design)
-    plain = welch_difference(x, y)
-    cautious = plain._replace(
-        df=np.where(lopsided_pairs(design), np.minimum(x.n, y.n) - 1, plain.df)
-    )
+    value, error, df = welch_difference(x, y)
+    df = np.where(lopsided_pairs(design), np.minimum(x.n, y.n) - 1, df)
     return brown_forsythe(design)._replace(
-        overall=None, rules=(T3, GAMES_HOWELL), differences=lambda _: cautious
+        overall=None, rules=(T3, GAMES_HOWELL), differences=lambda _: Estimate(value, error, df)
     )
 
 
@@ -116,25 +114,23 @@ def _max_t(design: Groups | Summaries, sizes: Floats, rule: Adjustment, two_side
 def additive(design: Blocks) -> VarianceAnalysis:
     values, layout = laid_out(design)
     fit, (first, second) = blocked.fit_additive(values, layout), sides(design)
-    differences = blocked.differences(fit, first, second)
+    loadings = fit.loadings[first] - fit.loadings[second]
+    lengths = np.linalg.norm(loadings, axis=-1)  # the standard errors, were the residual SD 1
+    errors = np.multiply.outer(np.sqrt(fit.residual / fit.df), lengths)
+    differences = Estimate(fit.effects[..., first] - fit.effects[..., second], errors, fit.df)
 
     def max_t(rule: Adjustment, two_sided: bool) -> MaxT:
-        lengths = blocked.lengths(fit, first, second)
         if design.control is None:
             tabulated = np.ptp(lengths) < 1e-9 * lengths[0]
         else:
             tabulated = layout.proportional or rule is TUKEY
         if tabulated:
             return _max_t(design, layout.counts.sum(axis=0).astype(float), rule, two_sided)
-        return simultaneous.correlated(fit.loadings[first] - fit.loadings[second], two_sided)
+        return simultaneous.correlated(loadings, two_sided)
 
-    return VarianceAnalysis(
-        blocked.blocked_f(fit),
-        (_pooled_rule(design), TUKEY, DUNNETT),
-        lambda _: differences,
-        max_t,
-        partial(_blocked_effects, fit, differences),
-    )
+    rules = (_pooled_rule(design), TUKEY, DUNNETT)
+    effects = partial(_blocked_effects, fit, differences)
+    return VarianceAnalysis(fit.f_test(), rules, lambda _: differences, max_t, effects)
 
 
 @_quietly
@@ -143,7 +139,7 @@ def greenhouse_geisser(design: Blocks) -> VarianceAnalysis:
     values, layout = laid_out(design)
     means, cells = blocked.cell_means(values, layout)
     fit, (first, second) = blocked.fit_additive(means, cells), sides(design)
-    plain, epsilon = blocked.blocked_f(fit), blocked.sphericity(fit, cells)
+    epsilon = blocked.sphericity(fit, cells)
     differences = blocked.paired_differences(means, cells, fit, first, second)
     name, procedure = design.block_name, []
     if (layout.counts > 1).any():
@@ -155,7 +151,7 @@ def greenhouse_geisser(design: Blocks) -> VarianceAnalysis:
             "had both of its groups."
         )
     return VarianceAnalysis(
-        oneway.f_inference(plain.statistic, epsilon * plain.df[0], epsilon * plain.df[1]),
+        fit.f_test(epsilon),
         (SIDAK, TUKEY, DUNNETT, _MAX_MODULUS),
         lambda _: differences,
         partial(_max_t, design, np.ones(layout.n_groups)),

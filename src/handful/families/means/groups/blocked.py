@@ -3,8 +3,8 @@
 Blocks are absorbed by centring rather than given columns, so the work is linear in the rows.
 """
 
-from dataclasses import fields
-from typing import Any, NamedTuple
+from dataclasses import fields, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,11 @@ class Additive(NamedTuple):
     df: int
     residuals: Floats
 
+    def f_test(self, epsilon: Numbers = 1) -> Inference:
+        df = self.loadings.shape[1]
+        statistic = self.between / df / (self.residual / self.df)
+        return f_inference(statistic, epsilon * df, epsilon * self.df)
+
 
 def fit_additive(values: Floats, layout: Layout) -> Additive:
     """Least squares. Shared blocks must link all the groups."""
@@ -42,38 +47,20 @@ def fit_additive(values: Floats, layout: Layout) -> Additive:
     effects = scores @ loadings.T
     residuals = centred - layout.centred(effects[..., layout.groups])
     residual = np.vecdot(residuals, residuals)
-    n = values.shape[-1]
-    noise = n * (4 * EPSILON * np.abs(values).max(axis=-1)) ** 2
+    noise = values.shape[-1] * (4 * EPSILON * np.abs(values).max(axis=-1)) ** 2
     noise += (1e-13) ** 2 * np.vecdot(centred, centred)
     residual *= (residual > noise) & (layout.residual_df > 0)
-    return Additive(
-        effects, loadings, np.vecdot(scores, scores), residual, layout.residual_df, residuals
-    )
+    between = np.vecdot(scores, scores)
+    return Additive(effects, loadings, between, residual, layout.residual_df, residuals)
 
 
-def blocked_f(fit: Additive) -> Inference:
-    df1 = fit.loadings.shape[1]
-    return f_inference(fit.between / df1 / (fit.residual / fit.df), df1, fit.df)
-
-
-def blocks_f(fit: Additive, values: Floats, layout: Layout) -> Inference:
-    """Whether the blocks differ, after allowing for the groups. For one data set."""
+def _blocks_differ(fit: Additive, values: Floats, layout: Layout) -> bool:
+    """By their F test, after allowing for the groups. For one data set."""
     offsets = values - values[0]
     means = layout.totals(offsets) / layout.counts.sum(axis=0)
     explained = max(np.sum((offsets - means[layout.groups]) ** 2) - fit.residual, 0.0)
-    df1 = len(layout.counts) - 1
-    return f_inference(explained / df1 / (fit.residual / fit.df), df1, fit.df)
-
-
-def differences(fit: Additive, first: Integers, second: Integers) -> Estimate:
-    """Group `first` minus group `second`, for each entry of the two, on a new last axis."""
-    errors = np.multiply.outer(np.sqrt(fit.residual / fit.df), lengths(fit, first, second))
-    return Estimate(fit.effects[..., first] - fit.effects[..., second], errors, fit.df)
-
-
-def lengths(fit: Additive, first: Integers, second: Integers) -> Floats:
-    """The standard errors of those differences, were the residual SD 1."""
-    return np.asarray(np.linalg.norm(fit.loadings[first] - fit.loadings[second], axis=-1))
+    df = len(layout.counts) - 1
+    return bool(f_inference(explained / df / (fit.residual / fit.df), df, fit.df).pvalue <= 0.05)
 
 
 def cell_means(values: Floats, layout: Layout) -> tuple[Floats, Layout]:
@@ -150,14 +137,9 @@ def as_pairs(design: Blocks) -> Pairs | None:
     rows = [np.argsort(codes) for codes in design.blocks]
     rows = [row[cells[codes[row]] == 1] for row, codes in zip(rows, design.blocks, strict=True)]
     names = [design.block_labels[code] for code in np.flatnonzero(cells).tolist()]
-    shared = {field.name: getattr(design, field.name) for field in fields(Pairs)}
     samples = tuple(sample[..., row] for sample, row in zip(design.samples, rows, strict=True))
-    own: dict[str, Any] = {
-        "samples": samples,
-        "cases": (names, names),
-        "case_noun": design.block_name,
-    }
-    return Pairs(**(shared | own))
+    pairs = Pairs(**{field.name: getattr(design, field.name) for field in fields(Pairs)})
+    return replace(pairs, samples=samples, cases=(names, names), case_noun=design.block_name)
 
 
 def block_notes(design: Measurements) -> tuple[str, ...]:
@@ -170,7 +152,7 @@ def block_notes(design: Measurements) -> tuple[str, ...]:
     fit = fit_additive(values, layout)
     # Among many pairs some reverse by chance: ask for blocks that differ, and a clear difference.
     many = len(design.contrasts) > 1
-    if many and fit.residual and blocks_f(fit, values, layout).pvalue > 0.05:
+    if many and fit.residual and not _blocks_differ(fit, values, layout):
         return ()
     for first, second in design.contrasts[: max(1, int(_MAX_CHECKED / design.n))]:
         two = design.two_of(first, second)

@@ -14,10 +14,7 @@ from handful.data.designs import Blocks, Groups, Pairs
 from handful.families.means.formulas.effect_sizes import effect_fields
 from handful.families.means.groups.blocked import as_pairs, laid_out, share_a_block
 from handful.families.means.groups.dunn import DUNN, dunn_tests
-from handful.families.means.groups.pairwise import (
-    chosen_rule,
-    with_noted_pairs,
-)
+from handful.families.means.groups.pairwise import chosen_rule, with_noted_pairs
 from handful.families.means.options import MeansOptions, function_of
 from handful.models.pairwise import PairTest, require_baseline
 from handful.numerics.adjustment import Adjustment, adjusted
@@ -27,7 +24,6 @@ from handful.resampling.statistic import takes_samples
 
 Answer = TypeVar("Answer")
 
-_SEVERAL = {"two groups": "several groups", "two groups in blocks": "several groups in blocks"}
 _REPLACED_BY_F = ("t", "z")
 
 
@@ -37,7 +33,7 @@ def for_several(methods: Sequence[Method], kind: str, besides: Sequence[Method])
     return [
         replace(
             method,
-            designs=(_SEVERAL[kind],),
+            designs=besides[0].designs,
             title=method.title if method.measure == "function" else f"{method.title}, pair by pair",
             counterpart=_among_several(method.counterpart),
             run=partial(_run, method),

@@ -117,6 +117,7 @@ def several_groups(
     study = PlannedStudy(
         subject=f"{len(pattern)} groups",
         effect_name="SD of the true means",
+        article="an",
         assumes="independent, normal values with equal variances",
         effect=effect,
         limits=(0.0, 1e4 * spread.sd),

@@ -130,11 +130,13 @@ class Means(Planner):
         return np.asarray(weights @ np.array(chances))
 
     def _student(self, n: int) -> HalfWidths:
-        sizes, side = self.study.sizes(n), self.options.alternative
-        if self.spread.correlation is not None:
-            return power.ancova_half_widths(sum(sizes), self.coverage, side)
-        df = math.inf if self.method_name == "z" else sum(sizes) - len(sizes)
-        return power.student_half_widths(df, self.coverage, side)
+        sizes, adjusted = self.study.sizes(n), self.spread.correlation is not None
+        df = math.inf if self.method_name == "z" else sum(sizes) - len(sizes) - adjusted
+        student = power.student_half_widths(df, self.coverage, self.options.alternative)
+        if not adjusted:
+            return student
+        kept, weights = power.covariate_efficiency(sum(sizes))
+        return student._replace(weights=weights, precision=np.sqrt(kept))
 
     def _half_widths(self, n: int) -> HalfWidths:
         if n not in self._known:
