@@ -13,16 +13,15 @@ from handful.core.options import Options, either
 from handful.core.types import Booleans, Floats
 from handful.core.verb import called
 from handful.data.exclusions import row_list
-from handful.families.learning import learners
 from handful.families.learning.features import CLASSES, NUMBERS, Features
 from handful.families.learning.held_out import CandidateModel
-from handful.families.learning.learners import Refitted
+from handful.families.learning.learners import Linear, Refitted, RidgeLogistic
 from handful.families.learning.tree.fitting import FOREST, TREE
 from handful.families.learning.tree.kinds import TreeOptions
 from handful.models.basis import TINY_SHARE, orthonormalise
 
 
-def _linear(data: Features, options: TreeOptions) -> learners.Linear:
+def _linear(data: Features, options: TreeOptions) -> Linear:
     basis = orthonormalise(data.frame.matrix[data.order], data.frame.terms.intercept)
     if basis.rank >= data.n:
         raise HandfulError(
@@ -36,9 +35,9 @@ def _linear(data: Features, options: TreeOptions) -> learners.Linear:
             "drop that term, or use a forest."
         )
     if (subjects := data.frame.subjects) is None:
-        return learners.Linear(basis)
+        return Linear(basis)
     ends = np.cumsum(np.bincount(data.units)).tolist()
-    learner = learners.Linear(basis, [slice(*pair) for pair in pairwise([0, *ends])])
+    learner = Linear(basis, [slice(*pair) for pair in pairwise([0, *ends])])
     for level, (_, leverages) in zip(subjects.levels, learner.leverages, strict=True):
         if leverages[0] > 1 - TINY_SHARE:
             raise HandfulError(
@@ -49,8 +48,8 @@ def _linear(data: Features, options: TreeOptions) -> learners.Linear:
     return learner
 
 
-def _logistic(data: Features, options: TreeOptions) -> learners.RidgeLogistic:
-    return learners.RidgeLogistic(data.indicators(), len(data.levels))
+def _logistic(data: Features, options: TreeOptions) -> RidgeLogistic:
+    return RidgeLogistic(data.indicators(), len(data.levels))
 
 
 METHODS = (

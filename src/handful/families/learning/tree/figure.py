@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from handful.families.learning.tree.layout import loss_name
 from handful.families.learning.tree.result import Rule, TreeModel
-from handful.families.learning.validation.figure import draw_predictions
+from handful.families.learning.validation.figure import predictions_panel
 from handful.render import numbers
 from handful.render.drawing import marks, words
 from handful.render.drawing.canvas import Panel, inches
@@ -17,7 +17,8 @@ _MAX_PREDICTORS = 20
 
 
 def panels(model: TreeModel) -> list[Panel]:
-    held_out = Panel("predictions", partial(_predictions, model=model), 3.6, 3.2)
+    caption = "Predictions are for held-out cases", words.answer(model.held_out)
+    held_out = predictions_panel(model.held_out, *caption)._replace(width=3.6, height=3.2)
     if not model.rules:
         height = max(3.2, 1.2 + 0.25 * min(len(model.importance), _MAX_PREDICTORS))
         return [Panel("importance", partial(_importance, model=model), 4.8, height), held_out]
@@ -96,8 +97,3 @@ def _importance(ax: Axes, model: TreeModel) -> None:
     )
     if len(names) < len(model.importance):
         words.caption(f"The top {len(names)} of {len(model.importance):,} predictors are shown")
-
-
-def _predictions(ax: Axes, model: TreeModel) -> None:
-    words.caption("Predictions are for held-out cases", words.answer(model.held_out))
-    draw_predictions(ax, model.held_out)

@@ -1,6 +1,6 @@
 """A `TreeModel`: a tree's rules or a forest's importances, then its score on unseen rows."""
 
-from handful.families.learning.tree.result import Rule, TreeModel
+from handful.families.learning.tree.result import TreeModel
 from handful.families.learning.validation.layout import baseline_fact
 from handful.models.layout import follow_up_blocks
 from handful.render import numbers
@@ -41,12 +41,11 @@ def _rules(model: TreeModel) -> list[Block]:
     else:
         means = numbers.alike([float(rule.prediction) for rule in shown])
         outcomes = [f"{mean}  (n = {rule.n:,})" for mean, rule in zip(means, shown, strict=True)]
-    lines = [_line(rule, outcome) for rule, outcome in zip(shown, outcomes, strict=True)]
+    lines = [
+        "    " * (rule.depth - 1) + rule.condition + (f": {outcome}" if rule.leaf else "")
+        for rule, outcome in zip(shown, outcomes, strict=True)
+    ]
     return [Preformatted(lines), more_rows(len(every) - len(shown))]
-
-
-def _line(rule: Rule, outcome: str) -> str:
-    return "    " * (rule.depth - 1) + rule.condition + (f": {outcome}" if rule.leaf else "")
 
 
 def loss_name(model: TreeModel) -> str:

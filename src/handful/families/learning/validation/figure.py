@@ -13,30 +13,24 @@ from handful.render.drawing.canvas import Panel
 
 
 def panels(validation: Validation) -> list[Panel]:
-    predictions = Panel("predictions", partial(_predictions, validation=validation), 3.8)
-    return [_scores(validation), predictions]
-
-
-def _scores(validation: Validation) -> Panel:
-    first = validation.rows[0]
-    bars = forest.bars_text(first.confidence_level)
-    return forest.forest_panel(
-        "scores",
-        [forest.Row(name, r.estimate, r.interval) for name, r in validation.items()],
-        f"{first.quantity} on held-out rows",
-        validation.baseline,
-        f"Points are scores for {validation.title} ({words.size_text(first.n)}){bars}",
-        f"The dashed line is the score of always predicting {baseline_guess(first)}",
-    )
-
-
-def _predictions(ax: Axes, validation: Validation) -> None:
     name, best = max(zip(validation, validation.rows, strict=True), key=lambda row: row[1].gain)
-    words.caption(f"Predictions of the model {name}, for held-out cases")
-    draw_predictions(ax, best)
+    scores = forest.forest_panel(
+        "scores",
+        [forest.Row(model, row.estimate, row.interval) for model, row in validation.items()],
+        f"{best.quantity} on held-out rows",
+        validation.baseline,
+        f"Points are scores for {validation.title} ({words.size_text(best.n)})"
+        + forest.bars_text(best.confidence_level),
+        f"The dashed line is the score of always predicting {baseline_guess(best)}",
+    )
+    return [scores, predictions_panel(best, f"Predictions of the model {name}, for held-out cases")]
 
 
-def draw_predictions(ax: Axes, score: HeldOutScore) -> None:
+def predictions_panel(score: HeldOutScore, *caption: str) -> Panel:
+    return words.captioned(Panel("predictions", partial(_predictions, score=score), 3.8), *caption)
+
+
+def _predictions(ax: Axes, score: HeldOutScore) -> None:
     """The confusion matrix, or numbers beside the line of perfect prediction."""
     (response, y, levels), x = score.observed, score.predicted.values
     size = words.size_text(score.n_rows)
