@@ -6,6 +6,7 @@ to other processes.
 
 import math
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
@@ -95,13 +96,19 @@ class Mixture:
 
 def from_scipy(distribution: Any) -> Parametric:
     """A SciPy distribution of either generation: `stats.gamma(2)` or `stats.Normal()`."""
-    if hasattr(distribution, "ppf"):
-        sampler, inverse, sd = partial(_rvs, distribution), distribution.ppf, distribution.std()
-    else:
-        sampler = partial(_sample, distribution, distribution.icdf(0.9))
-        inverse, sd = distribution.icdf, distribution.standard_deviation()
-    moments = (float(m) if math.isfinite(m) else math.inf for m in (distribution.mean(), sd))
-    return Parametric(sampler, inverse, *moments)
+    with suppress(TypeError, ValueError):
+        if hasattr(distribution, "ppf"):
+            sampler, inverse, sd = partial(_rvs, distribution), distribution.ppf, distribution.std()
+        else:
+            sampler = partial(_sample, distribution, distribution.icdf(0.9))
+            inverse, sd = distribution.icdf, distribution.standard_deviation()
+        moments = (float(m) if math.isfinite(m) else math.inf for m in (distribution.mean(), sd))
+        if math.isfinite(inverse(0.5)):
+            return Parametric(sampler, inverse, *moments)
+    raise HandfulError(
+        "The SciPy distribution needs one valid value for each of its parameters, "
+        "as in scipy.stats.gamma(2)."
+    )
 
 
 def _rvs(distribution: Any, generator: Generator, size: Shape) -> Any:

@@ -14,9 +14,8 @@ from handful.numerics.inference import critical_value, t_pvalue
 
 
 class Tabulated(NamedTuple):
-    """Both functions take the degrees of freedom last, in the order of `df_names`."""
+    """Both functions take the degrees of freedom last: `df`, or `df1` and `df2`."""
 
-    df_names: tuple[str, ...]
     symmetric: bool
     tails: Callable[..., tuple[float, float]]
     """The areas below and above a value."""
@@ -57,8 +56,8 @@ def _f_critical(tail: float, df1: float, df2: float) -> float:
 
 
 DISTRIBUTIONS = {
-    "t": Tabulated(("df",), True, _t_tails, _t_critical),
-    "f": Tabulated(("df1", "df2"), False, _f_tails, _f_critical),
-    "chi-squared": Tabulated(("df",), False, _chi_squared_tails, _chi_squared_critical),
-    "normal": Tabulated((), True, _t_tails, _t_critical),
+    "t": Tabulated(True, _t_tails, _t_critical),
+    "f": Tabulated(False, _f_tails, _f_critical),
+    "chi-squared": Tabulated(False, _chi_squared_tails, _chi_squared_critical),
+    "normal": Tabulated(True, _t_tails, _t_critical),
 }

@@ -5,14 +5,11 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from handful.families.teaching.layout import population_text
 from handful.families.teaching.result import Sampling, Simulation
 from handful.numerics.shape import normal_density
 from handful.render import numbers
 from handful.render.drawing import marks, resamples, words
 from handful.render.drawing.canvas import DRAWING, Panel, facet_shape, facets
-
-_RUN = 100
 
 
 def panels(simulation: Simulation) -> list[Panel]:
@@ -41,9 +38,7 @@ def _sampling(ax: Axes, size: Sampling, simulation: Simulation) -> None:
     weights = np.full(len(values), 1 / len(size.statistics))
     shown = resamples.central(values, weights)
     width = resamples.bars(ax, values[shown], weights[shown])
-    words.caption(
-        f"Bars show {simulation.n_resamples:,} samples from {population_text(simulation)}"
-    )
+    words.caption(f"Bars show {simulation.n_resamples:,} samples from {simulation.drawn_from}")
     if width and size.standard_error:
         x = np.linspace(*ax.get_xlim(), 200)
         curve = width * normal_density(x, size.mean, size.standard_error)
@@ -60,8 +55,7 @@ def _sampling(ax: Axes, size: Sampling, simulation: Simulation) -> None:
 
 def _intervals(ax: Axes, simulation: Simulation) -> None:
     assert simulation.intervals is not None
-    low, high = simulation.intervals.low[:_RUN], simulation.intervals.high[:_RUN]
-    missed = simulation.intervals.missed[:_RUN]
+    low, high, missed = simulation.intervals.first()
     bottom, top = marks.limits([*low, *high, simulation.truth])
     run = np.arange(1, len(low) + 1)
     low, high = np.clip(low, bottom, top), np.clip(high, bottom, top)

@@ -9,11 +9,10 @@ from handful.render.blocks import Block, Facts, Grid, Heading, Notes, Preformatt
 
 _BINS = 12
 _BAR = 40
-_RUN = 100
 
 
 def layout(simulation: Simulation) -> list[Block]:
-    title = f"The {simulation.measure} of samples from {population_text(simulation)}"
+    title = f"The {simulation.measure} of samples from {simulation.drawn_from}"
     truth = simulation.truth if simulation.measure not in ("mean", "spread") else None
     facts = [
         ("Population mean", numbers.number(simulation.population_mean)),
@@ -30,11 +29,6 @@ def layout(simulation: Simulation) -> list[Block]:
         *([_running_mean(simulation)] if simulation.measure == "mean" else []),
         Notes(simulation.notes),
     ]
-
-
-def population_text(simulation: Simulation) -> str:
-    name = simulation.population
-    return name if name.startswith("the ") else f'the population "{name}"'
 
 
 def _sampling_grid(simulation: Simulation) -> Grid:
@@ -81,7 +75,7 @@ def _intervals(simulation: Simulation) -> list[Block]:
     ]
     header = ("n", "held the truth", "simulation error", "too low", "too high")
     caption = f"{numbers.percent(simulation.confidence_level)} intervals: {simulation.method_title}"
-    marks = "".join(".x"[missed] for missed in simulation.intervals.missed[:_RUN].tolist())
+    marks = "".join(".x"[missed] for missed in simulation.intervals.first().missed.tolist())
     run = f"The first {len(marks)} at n = {simulation.n:,} (x is a miss)"
     return [Grid(header, rows, caption), Preformatted([marks[:50], marks[50:]], run)]
 

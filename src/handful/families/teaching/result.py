@@ -10,7 +10,7 @@ from handful.core.display import Displayable
 from handful.core.plain import plain
 from handful.core.types import Booleans, Floats
 
-_INTERVALS_LISTED = 100
+_RUN = 100
 
 
 class Intervals(NamedTuple):
@@ -19,6 +19,10 @@ class Intervals(NamedTuple):
     low: Floats
     high: Floats
     missed: Booleans
+
+    def first(self) -> "Intervals":
+        """As many as are shown."""
+        return Intervals._make(column[:_RUN] for column in self)
 
 
 class RunningMean(NamedTuple):
@@ -52,7 +56,7 @@ class Sampling:
     too_low: float | None = None
     """The share of intervals that lay wholly below the truth."""
     too_high: float | None = None
-    statistics: Floats = field(repr=False)
+    statistics: Floats = field(repr=False, compare=False)
     intervals: Intervals | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
@@ -68,6 +72,8 @@ class Simulation(Sampling, Displayable):
     __repr__ = Displayable.__repr__
 
     population: str
+    drawn_from: str = field(compare=False)
+    """The population as a sentence names it."""
     population_mean: float | None
     population_sd: float | None
     measure: str
@@ -84,10 +90,9 @@ class Simulation(Sampling, Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """The summaries and the first hundred intervals. `to_frame` has every sample."""
-        listed = self.intervals and Intervals._make(a[:_INTERVALS_LISTED] for a in self.intervals)
+        listed = self.intervals and self.intervals.first()
         shortened = {"running_mean": self.running_mean.checkpoints(), "intervals": listed}
-        fields = {n: value for n, value in vars(self).items() if n not in ("statistics", "_call")}
-        return dict(plain(fields | shortened))
+        return dict(plain(self._public_fields() | shortened))
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each simulated sample."""

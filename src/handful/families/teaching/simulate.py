@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -76,20 +76,21 @@ def simulate(
     """
     options = Options.checked(confidence_level=confidence_level, n_resamples=n_resamples, rng=rng)
     sizes = sorted(set(check_several("n", n, partial(check_count, least=1, most=MAX_N), 20)))
-    title, source, notes = _population(population, data, missing)
+    source, title, drawn_from, notes = _population(population, data, missing)
     name, function, truth = _measure(measure, source, sizes[0])
     question = _interval_question(measure, method, truth, options)
     count = options.n_resamples or _default_count(question, sum(sizes))
     check_count("n_resamples", count, 2, 10_000_000 // len(sizes))
     check_work(count, sum(sizes))
-    samples = (reruns.IndependentSamples(reruns.blank_design((size,)), [source]) for size in sizes)
-    samplings = [
-        _sampling(_Sampler(each, function, question, options.seed), truth, count, executor)
-        for each in track(samples, "Simulating", len(sizes))
-    ]
+    samplings = []
+    for size in track(sizes, "Simulating", len(sizes)):
+        draw = partial(_draw, source, size, function, question, options.seed)
+        found = over_pieces(draw, range(count), reruns.piece_size(question, size), executor)
+        samplings.append(_sampling(size, found, truth))
     return Simulation(
         **vars(samplings[-1]),
         population=title,
+        drawn_from=drawn_from,
         population_mean=_if_finite(source.mean),
         population_sd=_if_finite(source.sd),
         measure=name,
@@ -114,40 +115,26 @@ def _default_count(question: Question | None, values_each: int) -> int:
 
 def _population(
     given: Any, data: Data, missing: Missing
-) -> tuple[str, Population, tuple[str, ...]]:
+) -> tuple[Population, str, str, tuple[str, ...]]:
+    """With its name, the words for it within a sentence, and any notes on its values."""
     if given is None:
         raise HandfulError(
             'Say what to draw from: a population such as "normal", values, or a column of `data`.'
         )
     if data is None and isinstance(given, str):
-        name = spelled(given) or ""
-        if name not in NAMED:
+        if (name := spelled(given) or "") not in NAMED:
             raise HandfulError(
                 f'There is no population "{given[:60]}". Name {either(NAMED)}, or give values.'
             )
-        return name, NAMED[name], ()
+        return NAMED[name], name, f'the population "{name}"', ()
     if data is None and (hasattr(given, "ppf") or hasattr(given, "icdf")):
-        return _from_scipy(given)
+        name = str(getattr(getattr(given, "dist", given), "name", given))
+        return from_scipy(given), name, f'the population "{name}"', ()
     design = one_sample(given, data, missing)
     if not isinstance(design, Groups):
         raise HandfulError("A summary does not say what shape to draw from. Give the values.")
-    title = f"the {design.n:,} values of {design.outcome}"
-    return title, Mixture(np.sort(design.x)), design.exclusions.notes
-
-
-def _from_scipy(distribution: Any) -> tuple[str, Population, tuple[str, ...]]:
-    try:
-        source = from_scipy(distribution)
-        usable = math.isfinite(source.quantile(0.5))
-    except (TypeError, ValueError):
-        usable = False
-    if not usable:
-        raise HandfulError(
-            "The SciPy distribution needs one valid value for each of its parameters, "
-            "as in scipy.stats.gamma(2)."
-        )
-    classic = getattr(distribution, "dist", distribution)
-    return str(getattr(classic, "name", distribution)), source, ()
+    name = f"the {design.n:,} values of {design.outcome}"
+    return Mixture(np.sort(design.x)), name, name, design.exclusions.notes
 
 
 def _variance(values: Floats, axis: int) -> Any:
@@ -202,38 +189,35 @@ def _interval_question(
     return reruns.economical(registry.verb("estimate").pose(design, measure, method, asked))
 
 
-@dataclass(frozen=True)
-class _Sampler:
-    data: reruns.IndependentSamples
-    function: Callable[..., Any]
-    question: Question | None
-    seed: int
+def _draw(
+    source: Population,
+    n: int,
+    function: Callable[..., Any],
+    question: Question | None,
+    seed: int,
+    numbers: range,
+) -> Floats:
+    """A row of statistics, then the rows of `Reruns` if there are intervals."""
+    generator = reruns.generator_for(seed, n, numbers)
+    samples = source.draw(generator, (len(numbers), n))
+    rows = np.arange(samples.size).reshape(samples.shape)
+    statistic = Statistic(function, Samples(rows[0], (n,), samples.ravel()))
+    values = statistic.values(rows, "sample", numbers.start)
+    if not np.isfinite(values).all():
+        line = int(np.isfinite(values).argmin())
+        raise statistic.refuse(values[line], "sample", numbers[line], rows[line])
+    if question is None:
+        return values[None]
+    data = reruns.IndependentSamples(reruns.blank_design((n,)), [source])
+    return np.vstack([values, reruns.answer_each(question, data, (samples,), generator)])
 
-    def __call__(self, numbers: range) -> Floats:
-        """A row of statistics, then the rows of `Reruns` if there are intervals."""
-        generator = reruns.generator_for(self.seed, self.data.size, numbers)
-        (samples,) = self.data.draw(generator, len(numbers))
-        rows = np.arange(samples.size).reshape(samples.shape)
-        statistic = Statistic(self.function, Samples(rows[0], (self.data.size,), samples.ravel()))
-        values = statistic.values(rows, "sample", numbers.start)
-        if not np.isfinite(values).all():
-            line = int(np.isfinite(values).argmin())
-            raise statistic.refuse(values[line], "sample", numbers[line], rows[line])
-        if self.question is None:
-            return values[None]
-        answers = reruns.answer_each(self.question, self.data, (samples,), generator)
-        return np.vstack([values, answers])
 
-
-def _sampling(
-    sampler: _Sampler, truth: float | None, count: int, executor: Executor | None
-) -> Sampling:
-    size = reruns.piece_size(sampler.question, sampler.data.size)
-    statistics, *answers = over_pieces(sampler, range(count), size, executor)
+def _sampling(n: int, found: Floats, truth: float | None) -> Sampling:
+    statistics, *answers = found
     _, mean, variance = moments(statistics)
     scores = np.sort(statistics - mean) / math.sqrt(variance) if variance else None
     sampling = Sampling(
-        n=sampler.data.size,
+        n=n,
         statistics=statistics,
         mean=float(mean),
         standard_error=math.sqrt(variance),
@@ -243,26 +227,23 @@ def _sampling(
     )
     if truth is None or not answers or np.isnan(answers[0]).all():
         return sampling
-    return _with_intervals(sampling, reruns.Reruns(*answers), truth)
+    intervals = reruns.Reruns(*answers)
+    missed = ~intervals.hold(truth)
+    coverage = float(np.mean(~missed))
+    return replace(
+        sampling,
+        intervals=Intervals(intervals.low, intervals.high, missed),
+        coverage=coverage,
+        coverage_error=simulation_error(coverage, len(missed)),
+        too_low=float(np.mean(missed & (intervals.high < truth))),
+        too_high=float(np.mean(missed & (intervals.low > truth))),
+    )
 
 
 def _distance_from_normal(sorted_scores: Floats) -> float:
     count = len(sorted_scores)
     gaps = special.ndtr(sorted_scores) - (np.arange(count) + 0.5) / count
     return float(abs(gaps).max() + 0.5 / count)
-
-
-def _with_intervals(sampling: Sampling, answers: reruns.Reruns, truth: float) -> Sampling:
-    missed = ~answers.hold(truth)
-    coverage = float(np.mean(~missed))
-    return replace(
-        sampling,
-        intervals=Intervals(answers.low, answers.high, missed),
-        coverage=coverage,
-        coverage_error=simulation_error(coverage, len(missed)),
-        too_low=float(np.mean(missed & (answers.high < truth))),
-        too_high=float(np.mean(missed & (answers.low > truth))),
-    )
 
 
 def _running_mean(source: Population, options: Options) -> RunningMean:

@@ -14,7 +14,6 @@ from handful.render import numbers
 from handful.render.blocks import Block, Grid
 
 Row: TypeAlias = dict[str, float]
-Freedom: TypeAlias = tuple[float, ...]
 
 _MAX_DF = 1e10
 _TAILS = (0.5, 0.4, 0.3, 0.2, 0.1, 0.05, 0.025, 0.01, 0.005, 0.001, 0.0005, 0.0001)
@@ -102,18 +101,18 @@ def _regression_df(df: Any, n: int | None, terms: int | None) -> Any:
     return terms, n - terms - 1
 
 
-def _freedoms(name: str, df: Any) -> list[Freedom]:
+def _freedoms(name: str, df: Any) -> list[Row]:
     """Each set of degrees of freedom that was asked for; the normal has one, which is empty."""
     if name == "normal" and df is not None:
         raise HandfulError('The normal distribution has no `df`. Leave it out, or use "t".')
     if df is None:
-        return [()] if name == "normal" else []
+        return [{}] if name == "normal" else []
     numbers = check_several("df", df, _check_df)
     if name == "f" and len(numbers) != 2:
         raise HandfulError("F needs two numbers in `df`: the numerator's, then the denominator's.")
     if math.inf in {"t": [], "f": numbers[:1]}.get(name, numbers):
         raise HandfulError("`df` can be infinite only for t, or for the denominator of F.")
-    return [tuple(numbers)] if name == "f" else [(number,) for number in numbers]
+    return [{"df1": numbers[0], "df2": numbers[1]}] if name == "f" else [{"df": n} for n in numbers]
 
 
 def _check_df(name: str, df: object) -> float:
@@ -141,40 +140,40 @@ def _check_area(name: str, area: object) -> float:
     return number
 
 
-def _critical(distribution: Tabulated, freedom: Freedom, tail: float) -> Row:
-    row = dict(zip(distribution.df_names, freedom, strict=True)) | {"upper_tail": tail}
+def _critical(distribution: Tabulated, freedom: Row, tail: float) -> Row:
+    row = freedom | {"upper_tail": tail}
     if distribution.symmetric:
         row["two_sided"] = 2 * min(tail, 1 - tail)
-    return row | {"critical_value": distribution.critical(tail, *freedom)}
+    return row | {"critical_value": distribution.critical(tail, **freedom)}
 
 
-def _areas(name: str, freedom: Freedom, value: float) -> Row:
+def _areas(name: str, freedom: Row, value: float) -> Row:
     distribution = DISTRIBUTIONS[name]
     if value < 0 and not distribution.symmetric:
         raise HandfulError(f'A `value` of "{name}" cannot be negative; got {value:g}.')
     # A tail that underflows is still not zero.
-    below, above = (max(float(a), math.ulp(0.0)) for a in distribution.tails(value, *freedom))
-    row = dict(zip(distribution.df_names, freedom, strict=True)) | {"value": value}
-    if not distribution.symmetric:
-        return row | {"lower_tail": below if value else 0.0, "upper_tail": above}
-    return row | {"lower_tail": below, "upper_tail": above, "two_sided": 2 * min(below, above)}
+    below, above = (max(float(a), math.ulp(0.0)) for a in distribution.tails(value, **freedom))
+    row = freedom | {"value": value, "lower_tail": below, "upper_tail": above}
+    if distribution.symmetric:
+        return row | {"two_sided": 2 * min(below, above)}
+    return row if value else row | {"lower_tail": 0.0}
 
 
-def _regression(freedom: Freedom, r_squared: float) -> Row:
+def _regression(freedom: Row, r_squared: float) -> Row:
     if not 0 <= r_squared < 1:
         raise HandfulError(
             f"`r_squared` must be at least 0 and below 1, where F is infinite; got {r_squared:g}."
         )
-    df1, df2 = freedom
+    df1, df2 = freedom.values()
     if df2 == math.inf:
         raise HandfulError("With `r_squared`, `df` must be finite.")
     f = (r_squared / df1) / ((1 - r_squared) / df2)
     pvalue = _areas("f", freedom, f)["upper_tail"]
-    return {"r_squared": r_squared, "df1": df1, "df2": df2, "f": f, "pvalue": pvalue}
+    return {"r_squared": r_squared, **freedom, "f": f, "pvalue": pvalue}
 
 
 def _page(name: str, tails: list[float]) -> "pd.DataFrame":
-    distribution = DISTRIBUTIONS[name]
+    critical = DISTRIBUTIONS[name].critical
     columns: dict[str, tuple[float, ...]]
     if name != "f":
         caption = "Critical values, by upper tail"
@@ -185,8 +184,10 @@ def _page(name: str, tails: list[float]) -> "pd.DataFrame":
         [tail] = tails or [0.05]
         caption = f"Critical values with an upper tail of {tail:g}"
         columns = {f"df1={df1}": (tail, df1) for df1 in _PAGE_COLUMNS}
-    rows = [[distribution.critical(*each, df) for each in columns.values()] for df in _PAGE_ROWS]
-    page = pd.DataFrame(rows, pd.Index(_PAGE_ROWS, name=distribution.df_names[-1]), list(columns))
+    rows = [[critical(*each, df) for each in columns.values()] for df in _PAGE_ROWS]
+    page = pd.DataFrame(
+        rows, pd.Index(_PAGE_ROWS, name="df2" if name == "f" else "df"), list(columns)
+    )
     page.attrs["caption"] = caption
     return page
 

@@ -1,6 +1,5 @@
 """A `Simulation`: the sampling distribution at the largest n."""
 
-from handful.families.teaching.layout import population_text
 from handful.families.teaching.result import Simulation
 from handful.render import apa, procedure
 
@@ -15,7 +14,7 @@ def sentence(simulation: Simulation) -> str:
         )
     return (
         f"In {simulation.n_resamples:,} samples of {apa.equals('n', simulation.n)} from "
-        f"{population_text(simulation)}, the {simulation.measure} averaged "
+        f"{simulation.drawn_from}, the {simulation.measure} averaged "
         f"{apa.value(simulation.mean)}{truth} "
         f"with a standard error of {apa.value(simulation.standard_error)}{coverage}."
     )
@@ -26,6 +25,6 @@ def methods(simulation: Simulation) -> str:
     title = simulation.method_title if simulation.coverage is not None else None
     return procedure.paragraph(
         f"We drew {simulation.n_resamples:,} random samples of size {sizes} from "
-        f"{population_text(simulation)} (seed {simulation.seed}).",
+        f"{simulation.drawn_from} (seed {simulation.seed}).",
         f"Each sample's interval was found by {apa.the(title)}." if title else "",
     )
