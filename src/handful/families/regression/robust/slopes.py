@@ -60,9 +60,9 @@ def refit_theil_sen(x: Floats, y: Floats, rows: Integers) -> Floats:
     found = []
     for counts in np.array_split(tallies(rows, len(x)), len(rows) * len(slopes) // _CELLS + 1):
         totals = (counts[:, first] * counts[:, second]).cumsum(axis=1)
-        half = totals[:, -1:] / 2
-        below, above = (totals >= half).argmax(axis=1), (totals > half).argmax(axis=1)
-        found.append(np.where(half[:, 0] > 0, (slopes[below] + slopes[above]) / 2, np.nan))
+        total = totals[:, -1:]
+        below, above = ((totals > place).argmax(axis=1) for place in ((total - 1) // 2, total // 2))
+        found.append(np.where(total[:, 0] > 0, (slopes[below] + slopes[above]) / 2, np.nan))
     slope = np.concatenate(found)
     return np.column_stack([np.median(y[rows] - slope[:, None] * x[rows], axis=1), slope])
 
