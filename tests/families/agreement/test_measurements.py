@@ -247,3 +247,9 @@ def test_an_audit_finds_the_promised_coverage_on_normal_data(measure):
     found = hf.agree(X, Y, measure=measure)
     audited = hf.audit(found, n_resamples=150, methods=found.method)
     assert 0.89 < audited[f"{found.method}, normal"].estimate < 1
+
+
+@pytest.mark.parametrize("method", ["f", "jackknife"])
+def test_a_sentence_names_the_form_of_the_icc(method):
+    found = hf.agree([1, 3, 4, 7, 9], [2, 3, 6, 6, 8], average=True, method=method)
+    assert "ICC(2,2) (absolute agreement, mean of 2 ratings) was" in found.sentence()

@@ -112,6 +112,8 @@ def test_rows_with_counts(dataset):
         (([1, 1],), {"success": True}, "not one of"),
         (([1, None],), {"missing": "raise"}, "Row 2"),
         (([],), {}, "No row"),
+        (("y",), {"data": {"y": ["no", "yes"], "n": [0, 0]}, "count": "n"}, "Every count is 0"),
+        (([0, 0, 0],), {"null": [1, 2, 1]}, "Every count is 0"),
     ],
 )
 def test_bad_input_is_refused(arguments, options, message):

@@ -110,6 +110,7 @@ def test_a_typed_table_in_blocks(saved):
         ([3, 1, 4], "at least two rows"),
         ([[3, 1], [0, 0]], "at least two rows"),
         ([[3], [1]], "at least two columns"),
+        ([[3, 0], [1, 0], [2, 0]], 'only "column 1", and a cross-tabulation needs at least two'),
         ([[0, 0], [0, 0]], "no cases"),
         ([[3, 1], [2]], "Row 1 has 2 cells"),
         (np.ones((101, 2)), "limit is 100"),

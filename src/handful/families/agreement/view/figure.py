@@ -12,7 +12,6 @@ from handful.families.agreement.limits import Limits
 from handful.render import numbers
 from handful.render.drawing import groups, marks, tiles, words
 from handful.render.drawing.canvas import Panel
-from handful.render.drawing.resamples import distribution_panels
 from handful.render.result.figure import data_panels
 
 _MAX_JOINED = 2_000
@@ -27,8 +26,7 @@ def panels(result: Result) -> list[Panel]:
         return data_panels(drawing, result, design, 4.0, 3.6)
     if result.measure == "icc":
         return data_panels(_subjects, result, design, groups.width_of(design.raters), 3.4)
-    line = partial(_line, result=result, design=design)
-    return [Panel("data", line, 3.8, 3.6), *distribution_panels(result)]
+    return [Panel("data", partial(_line, result=result, design=design), 3.8, 3.6)]
 
 
 def _differences(ax: Axes, result: Result, design: Ratings) -> None:

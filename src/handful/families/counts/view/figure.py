@@ -22,7 +22,6 @@ from handful.families.counts.design.ordered import OrderedTable
 from handful.render.drawing import forest, groups, marks, words
 from handful.render.drawing.canvas import Panel
 from handful.render.drawing.groups import width_of
-from handful.render.drawing.resamples import distribution_panels
 from handful.render.drawing.tiles import mosaic
 from handful.render.result.figure import data_panels
 
@@ -39,7 +38,7 @@ def panels(result: Result) -> list[Panel]:
     if isinstance(design, OrderedTable):
         return [Panel("data", partial(_along_scores, result=result, design=design), width, 3.3)]
     if design.kind == FOURFOLD_BLOCKS:
-        return [_strata(result, design), *distribution_panels(result)]
+        return [_strata(result, design)]
     if design.pooled.shape == (2, 2):
         return data_panels(_two_by_two, result, design, width + 1.0)
     return data_panels(_larger_table, result, design, width + (len(design.outcomes.levels) > 2))
