@@ -36,7 +36,9 @@ def advise(groups: Mapping[str, Profile]) -> tuple[str, ...]:
         found = _on_strays(profiles, logs=True) or found  # one slipped decimal also favours logs
     else:
         found = (*_on_skew(profiles), *_on_strays(profiles, logs=False))
-    found = (*found, *_on_ties(profiles, levels)) or _on_plain_data(len(groups))
+    verb = "estimate" if len(groups) == 1 else "compare"
+    plain = f"Nothing here speaks against means: the default method of `{verb}` suits these data."
+    found = (*found, *_on_ties(profiles, levels)) or (plain,)
     return (*found, *_on_spreads(groups), *_on_size([p.n for p in profiles]))
 
 
@@ -45,11 +47,6 @@ def advise_on_categories(levels: int, groups: int) -> tuple[str, ...]:
         return ("The outcome is a category: use `crosstab`, which is exact for small counts.",)
     which = ", naming one as `success`" if levels > 2 else ""
     return (f"These are categories: use `proportion` for an exact interval{which}.",)
-
-
-def _on_plain_data(groups: int) -> tuple[str, ...]:
-    verb = "estimate" if groups == 1 else "compare"
-    return (f"Nothing here speaks against means: the default method of `{verb}` suits these data.",)
 
 
 def _on_logs(profiles: list[Profile]) -> tuple[str, ...]:

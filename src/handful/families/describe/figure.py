@@ -23,7 +23,7 @@ _MAX_CATEGORIES = 40
 def panels(description: Description) -> list[Panel]:
     profiles, tables = description.groups, description.tallies
     if all(table.kind == "categories" for table in tables):
-        return _every_column(description)
+        return _each_column(description)
     name, edges = tables[0].name, _edges(tables[0])
     box = partial(_boxes, profiles=profiles, name=name, factor=description.factor)
     histogram = partial(_histograms, profiles=profiles, name=name, edges=edges)
@@ -38,7 +38,8 @@ def panels(description: Description) -> list[Panel]:
     return [boxes, stack, Panel("quantiles", quantiles, 3.8)]
 
 
-def _every_column(description: Description) -> list[Panel]:
+def _each_column(description: Description) -> list[Panel]:
+    """Of a whole file, or the one column of categories."""
     found = []
     for name, profile in description.groups.items():
         edges = _edges(frequencies.of_numbers(name, [profile.values], [name], None))

@@ -52,7 +52,7 @@ def find_clusters(
     k, labels, widths, pvalue = _choice(tried, len(points), k)
     labels = _by_size(labels)
     overlaps = evidence.stability(points, labels, algorithm, seed) if k > 1 else np.empty(0)
-    labels = labels[back]
+    labels, widths = labels[back], widths[back] if k > 1 else widths
     centres = np.array([rows.values[labels == c].mean(axis=0) for c in range(k)])
     return Clusters(
         k=k,
@@ -62,8 +62,8 @@ def find_clusters(
         sizes=tuple(np.bincount(labels).tolist()),
         centres=dict(zip(rows.names, map(tuple, centres.T.tolist()), strict=True)),
         pvalue=pvalue,
-        silhouette=float(widths[back].mean()) if k > 1 else None,
-        silhouettes=tuple(widths[back].tolist()) if k > 1 else (),
+        silhouette=float(widths.mean()) if k > 1 else None,
+        silhouettes=tuple(widths.tolist()),
         stability=float(overlaps.min()) if k > 1 else None,
         stabilities=tuple(overlaps.tolist()),
         candidates={
@@ -169,13 +169,14 @@ def _linkage(points: Floats, algorithm: Algorithm, order: Integers) -> Floats:
 def _notes(
     labels: Integers, pvalue: float | None, overlaps: Floats, rows: CaseMatrix, draws: int
 ) -> list[str]:
+    """One cluster has no `overlaps`."""
     if pvalue is None and draws:
         return [
             f"{len(labels)} rows are too few to tell clusters from noise, which takes at least "
             f"{2 * FEWEST_MEMBERS}. Do not report any division of them as a finding."
         ]
     if pvalue is not None and pvalue > _LEVEL:
-        if labels.any():
+        if len(overlaps):
             return [
                 "A single population often divides this well. Treat these clusters as a "
                 "convenience, not as a finding."
@@ -188,7 +189,7 @@ def _notes(
     if small.any():
         apart = [row for row, c in zip(rows.row_numbers, labels, strict=True) if small[c]]
         notes.append(f"Too few to be a cluster: check {row_list(apart)} as outliers.")
-    if labels.any() and len(shaky := np.flatnonzero((overlaps < _STABLE) & ~small) + 1):
+    if len(overlaps) and len(shaky := np.flatnonzero((overlaps < _STABLE) & ~small) + 1):
         noun = "clusters" if len(shaky) > 1 else "cluster"
         notes.append(
             f"The members of {noun} {', '.join(map(str, shaky))} change "
