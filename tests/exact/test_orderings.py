@@ -17,11 +17,12 @@ from handful.exact.orderings.concordance import (
     plan_concordance,
     share_of_concordance,
 )
-from handful.exact.orderings.pairing import pair_up
+from handful.exact.orderings.pairing import pair_scaled
 from handful.exact.orderings.product_cost import plan_products
 from handful.exact.orderings.products import share_of_products
 from handful.exact.orderings.squares import share_of_squares
 from handful.exact.orderings.symmetry import distinct_permutations, list_permutations
+from handful.numerics.grid import on_grid
 from handful.numerics.ranks import run_lengths
 from handful.numerics.tails import tails_beyond
 
@@ -56,6 +57,11 @@ def some_values(rng, n):
 
 def ties_of(values):
     return run_lengths(np.sort(values))
+
+
+def pair_up(x, y, sizes=None):
+    across, up = on_grid(x), on_grid(y)
+    return pair_scaled(across.scaled, up.scaled, sizes, (across.slack, up.slack))
 
 
 def counted(x, y, alternative="two-sided"):

@@ -149,8 +149,8 @@ def _covariance(
     found, side = Inference(points.r * points.scale), options.alternative
     if options.tail:
         quantile = critical_value(None, options.tail)
-        limits = (limit(quantile), limit(-quantile)) if points.n > 3 else (-np.inf, np.inf)
-        found = Inference(found.estimate, *one_sided(*limits, side))
+        low, high = (limit(quantile), limit(-quantile)) if points.n > 3 else (-np.inf, np.inf)
+        found = Inference(found.estimate, *one_sided(low, high, side))
     if options.null is None:
         return found
     return with_z_test(found, score(np.arcsinh(options.null / root)), side)

@@ -21,11 +21,8 @@ class StateCounts(NamedTuple):
     states: Floats  # distinct (sizes, sums), which is fewer where sums coincide
 
 
-def growth(scaled: Integers, counts: Integers, *, extra: Floats | None = None) -> StateCounts:
-    """`scaled` run block after block, in the order of assigning, and `counts` has a row a block.
-
-    `extra` multiplies the room for states after each value, for a further sum that is tracked.
-    """
+def growth(scaled: Integers, counts: Integers) -> StateCounts:
+    """`scaled` run block after block, in the order of assigning; `counts` has a row a block."""
     sizes = counts.sum(axis=1)
     starts, ends = np.cumsum(sizes) - sizes, np.cumsum(sizes) - 1
     blocks = np.repeat(np.arange(len(sizes)), sizes)
@@ -45,7 +42,7 @@ def growth(scaled: Integers, counts: Integers, *, extra: Floats | None = None) -
     k = counts.shape[1]
     corners_cut = (k - 2) * np.log(k) - (k - 1) * np.log(k - 1)  # a permutohedron in its box
     room = np.sort(np.log1p(ranges), axis=1)[:, :-1].sum(axis=1) + corners_cut
-    room = np.maximum(room, 0.0) + shapes + (0.0 if extra is None else np.log(extra))
+    room = np.maximum(room, 0.0) + shapes
     return StateCounts(np.append(0.0, permutations), np.append(0.0, np.minimum(permutations, room)))
 
 
@@ -54,14 +51,9 @@ def _partial_ways(sizes: tuple[int, ...]) -> Floats:
     """Logs of the ways to assign 1, 2, ... values to these groups, and of the distinct sizes."""
     n = sum(sizes)
     scale = max(n / len(sizes) * math.exp(-1), 1.0)  # keeps scale**c / c! within range
-    permutations = np.ones(1)
+    assigned, series = np.arange(n + 1), np.ones(1)
+    log_factorials, log_powers = special.gammaln(assigned + 1), assigned * np.log(scale)
     for size in sizes:
-        taken = np.arange(size + 1)
-        permutations = np.convolve(
-            permutations, np.exp(taken * np.log(scale) - special.gammaln(taken + 1))
-        )
-    assigned = np.arange(n + 1)
-    log_ways = (
-        np.log(permutations + 1e-300) + special.gammaln(assigned + 1) - assigned * np.log(scale)
-    )
+        series = np.convolve(series, np.exp((log_powers - log_factorials)[: size + 1]))
+    log_ways = np.log(series + 1e-300) + log_factorials - log_powers
     return np.array([log_ways, np.log(choice_counts(np.array(sizes)))])[:, 1:]

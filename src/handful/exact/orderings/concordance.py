@@ -64,7 +64,8 @@ def share_of_concordance(plan: ConcordancePlan, tails: Tails) -> float:
     """The share of all permutations whose S lies in the tails."""
     if tails.everything:
         return 1.0
-    if plan.assigned.max() == 1:  # S = pairs - 2 * discordant, and is symmetric about 0
+    n = int(plan.held.sum())
+    if len(plan.assigned) == n:  # S = pairs - 2 * discordant, and is symmetric about 0
         pairs = untied_pairs(plan.held)
         limits = [math.floor((pairs - s) / 2) for s in (-tails.low, tails.high) if s < math.inf]
         share = len(limits) * at_most_discordant(plan.held, limits[0])
@@ -72,7 +73,7 @@ def share_of_concordance(plan: ConcordancePlan, tails: Tails) -> float:
         shares = _tied_distribution(plan.held, plan.assigned)
         scores = np.arange(len(shares)) - len(shares) // 2
         share = float(shares[(scores <= tails.low) | (scores >= tails.high)].sum())
-    if (n := int(plan.held.sum())) <= _ROUNDED_ROWS:  # so that 6 of 120 is not a hair above 0.05
+    if n <= _ROUNDED_ROWS:  # so that 6 of 120 is not a hair above 0.05
         share = round(share * math.factorial(n)) / math.factorial(n)
     return min(1.0, max(share, TINIEST))
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from handful.core.types import Alternative, Booleans, Floats, Integers
-from handful.numerics.grid import EPSILON, on_grid
+from handful.numerics.grid import EPSILON
 from handful.numerics.ranks import run_lengths
 from handful.numerics.tails import Tails, tails_beyond
 
@@ -70,16 +70,10 @@ class Pairing:
         return sum((Fraction(int(x.sum()) * int(y.sum()), len(x)) for x, y in blocks), Fraction())
 
 
-def pair_up(x: Floats, y: Floats, sizes: tuple[int, ...] | None = None) -> Pairing:
-    """Put both variables on a grid, so that ties between sums are decided exactly."""
-    across, up = on_grid(x), on_grid(y)
-    return pair_scaled(across.scaled, up.scaled, sizes, (across.slack, up.slack))
-
-
 def pair_scaled(
     x: Integers, y: Integers, sizes: tuple[int, ...] | None = None, slack: tuple[int, int] = (0, 0)
 ) -> Pairing:
-    """`slack` is how many steps each variable's values may be off by."""
+    """Whole numbers decide ties exactly. `slack` is how many steps each variable may be off by."""
     sizes = sizes or (len(x),)
     across, x_sorted = _simplified(x, sizes, slack[0])
     up, y_sorted = _simplified(y, sizes, slack[1])

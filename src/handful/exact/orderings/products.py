@@ -8,7 +8,7 @@ permutations. Small whole numbers, such as ranks, do better still by keeping a c
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,18 +71,9 @@ def _layers(blocks: list[tuple[Floats, Floats]]) -> Iterator[Layer]:
             here = codes[starts[assigned] : starts[assigned + 1]]
             sources = np.empty((len(here), len(ties)), np.int32)
             reach = np.empty((3, len(here)))
-            link(
-                here,
-                ties,
-                places,
-                gains,
-                layer.permutations,
-                layer.least,
-                layer.most,
-                sources,
-                reach,
-            )
-            layer = Layer(sources, gains, reach[0], reach[1], reach[2])
+            before = layer.permutations, layer.least, layer.most
+            link(here, ties, places, gains, *before, sources, reach)
+            layer = Layer(sources, gains, *reach)
             yield layer
 
 
@@ -112,8 +103,8 @@ def _list(first: list[Layer], second: list[Layer], states: Integers, tails: Tail
         found = join_lists(ours, theirs, *tails, False)
         return found if found >= 0 else join_lists(np.sort(ours), theirs, *tails, True)
 
-    pieces = _pieces_of_like_length(first[-1].permutations[states], second[-1].permutations[others])
-    work = first[-1].permutations[states].sum() + second[-1].permutations[others].sum()
+    lengths = first[-1].permutations[states], second[-1].permutations[others]
+    pieces, work = _pieces_of_like_length(*lengths), float(np.sum(lengths))
     return float(sum(run_pieces(count, pieces, _LABEL, threads=work > 4 * _SUMS_PER_PIECE)))
 
 
@@ -133,15 +124,11 @@ class _Sums:
     def __init__(self, layers: list[Layer]) -> None:
         self.layers, self.depth = layers, 0
         self.stored, self.starts = np.zeros(1), np.array([0, 1])
-        while self.depth < len(layers) - 1:
-            layer = layers[self.depth + 1]
-            if (
-                layer.permutations.sum() > _STORED_SUMS
-                and layers[self.depth].permutations.mean() > 16
-            ):
+        for before, counts in pairwise(layer.permutations for layer in layers):
+            if counts.sum() > _STORED_SUMS and before.mean() > 16:
                 break
-            self.stored = self._reaching(np.arange(len(layer.permutations)), self.depth + 1)
-            self.starts = np.concatenate(([0], np.cumsum(layer.permutations))).astype(np.int64)
+            self.stored = self._reaching(np.arange(len(counts)), self.depth + 1)
+            self.starts = np.concatenate(([0], np.cumsum(counts))).astype(np.int64)
             self.depth += 1
 
     def rows(self, states: Integers) -> Floats:
@@ -151,10 +138,8 @@ class _Sums:
     def _reaching(self, states: Integers, depth: int) -> Floats:
         from handful.exact.orderings.products_kernel import spread
 
-        sums, gained = (
-            np.empty(int(self.layers[depth].permutations[states].sum())),
-            np.zeros(len(states)),
-        )
+        sums = np.empty(int(self.layers[depth].permutations[states].sum()))
+        gained = np.zeros(len(states))
         for layer in self.layers[depth : self.depth : -1]:
             sources = layer.sources[states]
             real = sources >= 0

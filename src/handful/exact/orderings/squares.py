@@ -33,8 +33,7 @@ def share_of_squares(
     def count(start: Integers) -> tuple[int, float, int]:
         return count_squares(start, rules, form, values, limit, tolerance)
 
-    beyond, greatest, reaching = np.array(
-        run_pieces(count, list(starts), "Counting permutations")
-    ).T
+    found = run_pieces(count, list(starts), "Counting permutations")
+    beyond, greatest, reaching = np.array(found).T
     at_top = reaching[greatest >= greatest.max() - tolerance].sum()
     return float(beyond.sum()) / permutations.kinds, float(at_top) / permutations.kinds

@@ -4,7 +4,6 @@ As in `plans`, a permutation exchanges k values and moves a sum w. Each block ha
 (k, w), and they add: the blocks are gathered into two halves, which are then joined.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any, TypeAlias
@@ -12,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from handful.core.types import Floats, Integers
+from handful.data.labels import grouped
 from handful.exact.two_groups import subset_sums
 from handful.exact.two_groups.joins import Listed, Tallied
 from handful.exact.two_groups.plans import (
@@ -129,8 +129,5 @@ def _listed(cells: Cells, shifts: bool) -> ByMoved:
 def _combined(
     add: Callable[[Any, Any], Any], unite: Callable[[list[Any]], Any], a: ByMoved, b: ByMoved
 ) -> ByMoved:
-    ways = defaultdict(list)
-    for i in a:
-        for j in b:
-            ways[i + j].append((i, j))
+    ways = grouped((i + j, (i, j)) for i in a for j in b)
     return {moved: unite([add(a[i], b[j]) for i, j in pairs]) for moved, pairs in ways.items()}

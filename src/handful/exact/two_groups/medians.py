@@ -87,9 +87,6 @@ def _advance(walks: _Walks, side: int, rank: int, most: int, paths: Floats) -> _
     places = [tuple(line[parent] for line in lines) for lines in walks.places]
     places[side] += (rank - 1 + other,)
     reached = np.full(len(parent), rank)
-    taken, ways = (
-        ((reached, other), paths[before, gained])
-        if side == 0
-        else ((other, reached), paths[gained, before])
-    )
+    taken = (other, reached) if side else (reached, other)
+    ways = paths[gained, before] if side else paths[before, gained]
     return _Walks(taken, (places[0], places[1]), walks.weights[parent] * ways)

@@ -16,6 +16,7 @@ import numpy as np
 from handful.core.types import Floats, Integers
 from handful.exact.two_groups import subset_sums
 from handful.exact.two_groups.joins import Listed, Merged, Tallied
+from handful.exact.two_groups.shift import Limit
 from handful.exact.two_groups.subset_sums import CALL, SEARCH, SORTED_SUM, TALLY_CELL, WORTH_THREADS
 from handful.numerics.cost import Cost
 from handful.numerics.ranks import log_multinomial
@@ -47,7 +48,7 @@ class Counted:
     joins: Sequence[Join]
     total: int
 
-    def count(self, sign: int, limit: Callable[[int], int]) -> float:
+    def count(self, sign: int, limit: Limit) -> float:
         """How many permutations have `sign * w <= limit(k)`."""
 
         def within(join: Join) -> float:
@@ -56,9 +57,7 @@ class Counted:
 
         return sum(self._each(within))
 
-    def between(
-        self, sign: int, above: Callable[[int], int], up_to: Callable[[int], int]
-    ) -> tuple[Integers, Integers, Floats]:
+    def between(self, sign: int, above: Limit, up_to: Limit) -> tuple[Integers, Integers, Floats]:
         """Each k, `sign * w` and number of permutations with `above(k) < sign * w <= up_to(k)`."""
 
         def within(join: Join) -> tuple[Integers, Integers, Floats]:

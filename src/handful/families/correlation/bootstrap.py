@@ -10,7 +10,6 @@ from handful.core.result import Finding
 from handful.core.types import Floats, Integers
 from handful.families.correlation.design import Points
 from handful.families.correlation.formulas import check_points, ranked
-from handful.numerics import correlation
 from handful.numerics.correlation import centred_pair, fisher_z
 from handful.numerics.draws import require_affordable
 from handful.resampling.bootstrap.findings import Subject, bootstrap_finding
@@ -113,4 +112,4 @@ def _statistic(measure: str, design: Points, options: Options) -> RowStatistic:
 
 
 def _correlation(z: Floats) -> Floats:
-    return np.where(abs(z) >= correlation.fisher_z(1.0), np.sign(z), np.tanh(z))
+    return np.where(abs(z) >= fisher_z(1.0), np.sign(z), np.tanh(z))

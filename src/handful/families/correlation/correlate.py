@@ -20,9 +20,10 @@ from handful.families.correlation.matrix.result import Correlations
 from handful.families.correlation.methods import CORRELATIONS, QUANTITIES, RANK_FORMULAS
 from handful.families.correlation.reading import PairedColumns, as_columns, points
 from handful.numerics.adjustment import choose_adjustment
+from handful.resampling.bootstrap.findings import TITLES
 
 _MAX_PERMUTED_VARIABLES = 20
-_MIN_ROWS_FOR_FORMULA = 30
+_MIN_FORMULA_ROWS = 30
 _PERFECT = (
     "The ranks agreed perfectly, where Fisher's z is infinite, so formulas used a correlation half "
     "a swap of neighbours short of that."
@@ -72,14 +73,15 @@ def correlate(
     if measure is None and spelled(method) in QUANTITIES:  # as R's cor.test has it
         measure, method = method, None
     words, data, covariates = as_columns((x, y, *others), data, covariates)
-    if words is None:
-        _refuse_adjust(adjust)
-        return _pose(points(x, y, data, missing, ordered), measure, method, options).ask()
-    pairs = PairedColumns.of(words, data, ordered, covariates, missing)
-    if len(pairs.names) == 2:
-        _refuse_adjust(adjust)
-        return _pose(pairs.design(0, 1), measure, method, options).ask()
-    crowded = len(pairs.names) > _MAX_PERMUTED_VARIABLES and pairs.rows >= _MIN_ROWS_FOR_FORMULA
+    pairs = None if words is None else PairedColumns.of(words, data, ordered, covariates, missing)
+    if pairs is None or len(pairs.names) == 2:
+        if adjust is not None:
+            raise HandfulError(
+                "`adjust` is for three or more variables, or for `by`. Leave it out."
+            )
+        design = points(x, y, data, missing, ordered) if pairs is None else pairs.design(0, 1)
+        return _pose(design, measure, method, options).ask()
+    crowded = len(pairs.names) > _MAX_PERMUTED_VARIABLES and len(pairs.table) >= _MIN_FORMULA_ROWS
     if crowded and not pairs.covariates and method is None and not COUNTS & {*options.given()}:
         # No affordable number of draws gives p-values fine enough for so many pairs.
         method = RANK_FORMULAS.get(spelled(measure) or "")
@@ -92,11 +94,6 @@ def correlate(
     )
 
 
-def _refuse_adjust(adjust: str | None) -> None:
-    if adjust is not None:
-        raise HandfulError("`adjust` is for three or more variables, or for `by`. Leave it out.")
-
-
 def _pose(design: Points, measure: str | None, method: str | None, options: Options) -> Question:
     question = VERB.pose(design, measure, method, options)
     if method is None and options.null and question.method.name == "permutation":
@@ -107,7 +104,7 @@ def _pose(design: Points, measure: str | None, method: str | None, options: Opti
 
 def _finish(question: Question, finding: Finding) -> Finding:
     method = question.method
-    by_formula = method.measure in RANK_FORMULAS and not method.name.startswith("bootstrap")
+    by_formula = method.measure in RANK_FORMULAS and method.name not in TITLES  # of bootstraps
     if by_formula and abs(finding.estimate or 0) >= 1:
         return replace(finding, procedure=(*finding.procedure, _PERFECT))
     if method.measure != "covariance" or finding.estimate is None:

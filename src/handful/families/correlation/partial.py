@@ -12,6 +12,7 @@ from handful.core.method import as_finding
 from handful.core.options import Options
 from handful.core.result import Finding
 from handful.core.types import Floats
+from handful.data.designs import all_but
 from handful.data.labels import listing
 from handful.families.correlation import formulas
 from handful.families.correlation.design import Points
@@ -38,7 +39,7 @@ class AdjustedPoints(Points):
 
     def leave_one_out(self) -> Iterator[tuple[str, Self]]:
         for place, (name, rest) in enumerate(super().leave_one_out()):
-            kept = {n: [*v[:place], *v[place + 1 :]] for n, v in self.covariate_records.items()}
+            kept = {n: all_but(cells, place) for n, cells in self.covariate_records.items()}
             covariates = np.delete(self.covariates, place, axis=1)
             yield name, replace(rest, covariates=covariates, covariate_records=kept)
 

@@ -14,7 +14,7 @@ from handful.core.options import Options
 from handful.core.result import Distribution, Finding, Interval
 from handful.core.types import Alternative, Floats
 from handful.exact.orderings.concordance import concordance, plan_concordance, share_of_concordance
-from handful.exact.orderings.pairing import TINIEST, Pairing, pair_scaled, pair_up
+from handful.exact.orderings.pairing import TINIEST, Pairing, pair_scaled
 from handful.exact.orderings.product_cost import plan_products
 from handful.exact.orderings.products import share_of_products
 from handful.families.correlation import formulas
@@ -23,6 +23,7 @@ from handful.families.correlation.formulas import Ranked
 from handful.numerics import correlation
 from handful.numerics.cost import Cost
 from handful.numerics.draws import chunks
+from handful.numerics.grid import on_grid
 from handful.numerics.ranks import run_lengths
 from handful.numerics.tails import SIDES, Tails, tails_beyond
 from handful.numerics.work import run_pieces
@@ -164,7 +165,9 @@ def linear(measure: str, design: Points, options: Options) -> Finding:
     covariance = measure == "covariance"
     formulas.check_points(design, options, bounded=not covariance)
     points = correlation.centred_pair(design.x, design.y)
-    problem = ProductProblem(pair_up(design.x, design.y), options.alternative)
+    x, y = on_grid(design.x), on_grid(design.y)
+    pairing = pair_scaled(x.scaled, y.scaled, slack=(x.slack, y.slack))
+    problem = ProductProblem(pairing, options.alternative)
     found = Inference(points.r * points.scale if covariance else points.r)
     if options.confidence_level is not None and abs(points.r) < 1:
         formula = correlation.jackknife_covariance if covariance else correlation.jackknife_pearson

@@ -66,10 +66,6 @@ class PairedColumns:
     def names(self) -> list[str]:
         return [found.name for found in self.each]
 
-    @property
-    def rows(self) -> int:
-        return len(self.table)
-
     def design(self, across: int, up: int) -> Points:
         x, y = self.each[across], self.each[up]
         names = [found.name for found in self.covariates]

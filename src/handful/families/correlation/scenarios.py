@@ -11,13 +11,13 @@ from handful.core.options import Options
 from handful.core.question import Question
 from handful.core.types import Floats
 from handful.families.correlation.design import Points
+from handful.families.correlation.methods import RANK_FORMULAS
 from handful.families.correlation.partial import AdjustedPoints, residuals
 from handful.numerics.means import moments
 from handful.resampling import reruns
 from handful.resampling.populations import Source, shaped_like
 from handful.resampling.scenario import HARD_SHAPES, LIKE_YOURS, UNEQUAL, Simulated
 
-_LARGE_SAMPLE = {"spearman": "t", "kendall": "z"}
 _STRONGEST = 0.99
 
 
@@ -81,9 +81,9 @@ def scenarios(question: Question[Points]) -> dict[str, Simulated]:
 
 def _true_value(question: Question, data: Related) -> float:
     measure = question.method.measure
-    if measure not in _LARGE_SAMPLE:
+    if measure not in RANK_FORMULAS:
         return data.correlation * (math.prod(data.sds) if measure == "covariance" else 1)
     # A rank correlation has no formula here; a very large sample gives it to about 0.003.
     x, y = replace(data, size=100_000).draw(np.random.default_rng(0), 1)
-    large = question.verb.pose(points_of(x[0], y[0]), measure, _LARGE_SAMPLE[measure], Options())
+    large = question.verb.pose(points_of(x[0], y[0]), measure, RANK_FORMULAS[measure], Options())
     return large.find().estimate or 0.0

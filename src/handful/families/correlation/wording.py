@@ -23,10 +23,11 @@ def sentence(result: Result) -> str:
 
 
 def figures(result: Result) -> str:
-    if symbol := _SYMBOLS.get(result.measure or ""):
-        owner = (result.quantity or "").rpartition(" ")[0]
-        return f"{owner} {apa.figures(result, symbol=symbol, style='fraction')}"
-    return apa.named_figures(result)
+    if (measure := result.measure or "") not in _SYMBOLS:
+        return apa.named_figures(result)
+    partial = " partial" if isinstance(design_of(result, Points), AdjustedPoints) else ""
+    numbers = apa.figures(result, symbol=_SYMBOLS[measure], style="fraction")
+    return f"{measure.title()}'s{partial} {numbers}"
 
 
 def methods(result: Result) -> str:

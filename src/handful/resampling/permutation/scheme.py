@@ -1,7 +1,7 @@
 """What may be permuted, and the permutations themselves: listed in full, or drawn at random."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -90,16 +90,15 @@ class PermutationScheme:
         permute_rows(self.block_sizes, seed, numbers.start, rows)
         return rows
 
-    def _choices(self) -> list[tuple[int, int, int]]:
+    def _choices(self) -> Iterator[tuple[int, int, int]]:
         """Each group with a choice: the span of places still to fill, and the group's size."""
-        choices, last = [], 0
+        last = 0
         for sizes in self.blocks:
             first, last = last, last + sum(sizes)
             for size in sizes:
                 if 0 < size < last - first:
-                    choices.append((first, last, size))
+                    yield first, last, size
                 first += size
-        return choices
 
 
 @dataclass(frozen=True)
@@ -179,13 +178,9 @@ class Permutations:
                 np.add.at(sums[:, 0].T, groups, columns.T)
             return summarise(sums)
 
-        steps = _STEPS_PER_ROW * self.scheme.n if self.exact else self.moved + 8 * width
+        drawn = self.scheme.n - sum(map(max, self.scheme.blocks))  # the largest take what is left
+        steps = _STEPS_PER_ROW * self.scheme.n if self.exact else drawn + 8 * width
         return run_pieces(run, chunks(self.total, steps), _LABEL)
-
-    @property
-    def moved(self) -> int:
-        """The rows that `group_sums` draws. Each block's largest group takes what is left."""
-        return self.scheme.n - sum(map(max, self.scheme.blocks))
 
     def distribution(
         self, values: Floats, observed: float, label: str, weights: Floats | None = None

@@ -159,9 +159,8 @@ class MeanProblem(ShiftProblem):
         if not scale:
             return None
         # Wider bounds will do where a simulation would be vaguer still.
-        if high - low > max(
-            _AIMED_WIDTH * high, 2 * simulation_error(high, self.default_resamples())
-        ):
+        error = simulation_error(high, self.default_resamples())
+        if high - low > max(_AIMED_WIDTH * high, 2 * error):
             return None
         bounds = Interval(low * (1 - _ROUNDING), min(1.0, high * (1 + _ROUNDING)))
         return replace(self._answer(null), pvalue_bounds=None if self.shift is None else bounds)

@@ -7,7 +7,7 @@ A permutation moves k values and a sum w (see `exact.two_groups.plans`). The dis
 import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -27,7 +27,7 @@ from handful.exact.two_groups.plans import (
     two_group_plans,
 )
 from handful.exact.two_groups.rounded import Rounded, error_ranges
-from handful.exact.two_groups.shift import Arrangements, ShiftTest
+from handful.exact.two_groups.shift import Arrangements, Limit, ShiftTest
 from handful.numerics.cost import HOPELESS, Cost, cheapest
 from handful.resampling.permutation.driver import FIGURE_RESAMPLES
 from handful.resampling.permutation.scheme import Permutations, PermutationScheme
@@ -107,9 +107,8 @@ class SumStatistic(ABC):
 
     def finest_scale(self, counts: int, limit: Cost) -> int | None:
         """The smallest step to which the values must be rounded for a count to cost `limit`."""
-        scales = [
-            math.ceil(2 ** (step / 4)) for step in range(4 * int(np.ptp(self.values)).bit_length())
-        ]
+        steps = range(4 * int(np.ptp(self.values)).bit_length())
+        scales = [math.ceil(2 ** (step / 4)) for step in steps]
         finest = bisect_left(
             scales, True, key=lambda scale: self._rounded(0, scale).cost(counts, True).within(limit)
         )
@@ -262,19 +261,17 @@ class DrawnSums:
     def total(self) -> int:
         return len(self.sums)
 
-    def count(self, sign: int, limit: Callable[[int], int]) -> float:
+    def count(self, sign: int, limit: Limit) -> float:
         return int(np.count_nonzero(self._within(sign, limit)))
 
-    def between(
-        self, sign: int, above: Callable[[int], int], up_to: Callable[[int], int]
-    ) -> tuple[Integers, Integers, Floats]:
+    def between(self, sign: int, above: Limit, up_to: Limit) -> tuple[Integers, Integers, Floats]:
         chosen = np.flatnonzero(self._within(sign, up_to) & ~self._within(sign, above))
         return self.moved[chosen], sign * self.sums[chosen], np.ones(len(chosen))
 
     def can_list(self, arrangements: float, width: float) -> bool:
         return arrangements <= 20_000
 
-    def _within(self, sign: int, limit: Callable[[int], int]) -> Booleans:
+    def _within(self, sign: int, limit: Limit) -> Booleans:
         counts = range(int(self.moved.max()) + 1)
         limits = sign * np.array([max(-_LARGEST, min(limit(k), _LARGEST)) for k in counts])
         each = limits[0] if (limits == limits[0]).all() else limits[self.moved]
