@@ -182,7 +182,7 @@ def test_a_few_outcomes_are_counted_at_sizes_too_large_to_list(dataset, exact):
 
 def t_statistics(x, y, method):
     if method == "moderated-t":
-        estimate, _ = moderated(column_moments(x), column_moments(y))
+        estimate = moderated(column_moments(x), column_moments(y))
         return estimate.value / estimate.standard_error
     return stats.ttest_ind(x, y, equal_var=method != "welch", nan_policy="omit").statistic
 

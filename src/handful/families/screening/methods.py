@@ -14,9 +14,10 @@ from handful.families.screening.adjusting import ScreenOptions, adjusted, named
 from handful.families.screening.design import Outcomes
 from handful.families.screening.max_t import Formula
 from handful.families.screening.memberships import Memberships
+from handful.families.screening.moderated import fit_prior
 from handful.families.screening.screen_counts import permutation_tests
 from handful.numerics import oneway
-from handful.numerics.means import Estimate, Moments
+from handful.numerics.means import Moments
 
 _MANY_OUTCOMES = 100
 _ONE_SCALE, _EQUAL_VARIANCES = "outcomes on a common scale", "equal variances"
@@ -24,7 +25,7 @@ _ONE_SCALE, _EQUAL_VARIANCES = "outcomes on a common scale", "equal variances"
 
 def moderated_t(design: Outcomes, options: ScreenOptions) -> Finding:
     samples = _moments(design)
-    estimate, prior = t_tests.moderated(*samples)
+    prior = fit_prior(*t_tests.within_groups(samples))
     df, sd = float(prior.df[0]), math.sqrt(prior.variance[0])
     varying = np.any([sample.variance > 0 for sample in samples], axis=0)
     flat = ~varying & (sum(sample.n for sample in samples) > len(samples))
@@ -41,13 +42,22 @@ def moderated_t(design: Outcomes, options: ScreenOptions) -> Finding:
             "grow with the mean, take logs first; if the units differ, leave out `method`.",
         )
     details = {"prior_standard_deviation": sd, "prior_df": df}
-    found = _by_t(design, options, samples, estimate, _moderated)
+    found = t_test(t_tests.moderated, design, options)
     return replace(found, details=details, notes=(*notes, *found.notes))
 
 
-def plain_t(formula: Formula, design: Outcomes, options: ScreenOptions) -> Finding:
-    samples = _moments(design)
-    return _by_t(design, options, samples, formula(*samples), formula)
+def t_test(formula: Formula, design: Outcomes, options: ScreenOptions) -> Finding:
+    common, samples = Finding(), _moments(design)
+    if options.adjust == "max-t":
+        memberships = Memberships(len(design.names), options, *design.sizes)
+        common = _computation(memberships, memberships.permutations.exact)
+    elif options.exact is not None or options.n_resamples is not None:
+        raise HandfulError(
+            '`exact` and `n_resamples` apply only with `method` "permutation" or `adjust` "max-t".'
+        )
+    columns = t_tests.t_columns(formula(*samples), options)
+    columns["n"] = sum(sample.n for sample in samples)
+    return adjusted(design, options, columns, replace(common, statistic_name="t"), formula)
 
 
 def _moments(design: Outcomes) -> list[Moments]:
@@ -55,40 +65,6 @@ def _moments(design: Outcomes) -> list[Moments]:
         return [t_tests.column_moments(values) for values in design.compared]
     magnitude = np.fmax.reduce(np.abs(design.x) + np.abs(design.y))
     return [t_tests.column_moments(design.compared[0], magnitude)]
-
-
-def _moderated(*samples: Moments) -> Estimate:
-    return t_tests.moderated(*samples)[0]
-
-
-def _by_t(
-    design: Outcomes,
-    options: ScreenOptions,
-    samples: list[Moments],
-    estimate: Estimate,
-    formula: Formula,
-) -> Finding:
-    permuting = options.adjust == "max-t"
-    if not permuting and (options.exact is not None or options.n_resamples is not None):
-        raise HandfulError(
-            '`exact` and `n_resamples` apply only with `method` "permutation" or `adjust` "max-t".'
-        )
-    tests = t_tests.t_tests(estimate, options)
-    columns = {
-        "estimate": tests.estimate,
-        "low": tests.low,
-        "high": tests.high,
-        "pvalue": tests.pvalue,
-        "standard_error": np.where(np.isnan(tests.df), np.nan, estimate.standard_error),
-        "statistic": tests.statistic,
-        "df": tests.df,
-        "n": sum(sample.n for sample in samples),
-    }
-    common = Finding()
-    if permuting:
-        memberships = Memberships(len(design.names), options, *design.sizes)
-        common = _computation(memberships, memberships.permutations.exact)
-    return adjusted(design, options, columns, replace(common, statistic_name="t"), formula)
 
 
 def permutation(design: Outcomes, options: ScreenOptions) -> Finding:
@@ -138,6 +114,8 @@ _entry = partial(
     designs=("many outcomes",),
     quantity="Difference in means",
     accepts=TESTS | COUNTS | {"adjust"},
+    assumes="independent units, and roughly normal values for each outcome",
+    counterpart=partial(_if_few, Counterpart("t", _EQUAL_VARIANCES)),
 )
 
 _paired = partial(_entry, designs=("many outcomes in pairs",), quantity="Mean difference")
@@ -148,7 +126,7 @@ METHODS = (
         title="pooled t test",
         assumes="independent units, and roughly normal values with equal variances in each outcome",
         sources=("Student 1908",),
-        run=partial(plain_t, t_tests.pooled),
+        run=partial(t_test, t_tests.pooled),
         default_for=Outcomes.suits_pooling,
         counterpart=partial(_if_few, Counterpart("welch", _EQUAL_VARIANCES)),
         aliases=("student", "t-test", "pooled"),
@@ -156,19 +134,15 @@ METHODS = (
     _entry(
         name="welch",
         title="Welch's t test",
-        assumes="independent units, and roughly normal values for each outcome",
         sources=("Welch 1947",),
-        run=partial(plain_t, t_tests.welch),
+        run=partial(t_test, t_tests.welch),
         default_for=_suits_welch_df,
-        counterpart=partial(_if_few, Counterpart("t", _EQUAL_VARIANCES)),
     ),
     _entry(
         name="hsu-scheffe",
         title="Welch's t test with Hsu and Scheffe's df",
-        assumes="independent units, and roughly normal values for each outcome",
         sources=("Welch 1947", "Hsu 1938", "Scheffe 1970"),
-        run=partial(plain_t, t_tests.hsu_scheffe),
-        counterpart=partial(_if_few, Counterpart("t", _EQUAL_VARIANCES)),
+        run=partial(t_test, t_tests.hsu_scheffe),
     ),
     _entry(
         name="moderated-t",
@@ -193,7 +167,7 @@ METHODS = (
         title="paired t test",
         assumes="independent pairs, and roughly normal differences for each outcome",
         sources=("Student 1908",),
-        run=partial(plain_t, t_tests.pooled),
+        run=partial(t_test, t_tests.pooled),
         counterpart=partial(_if_few, Counterpart("permutation", "normal differences")),
         aliases=("student", "t-test", "paired-t"),
     ),

@@ -21,15 +21,15 @@ class Prior(NamedTuple):
     """Infinite when the variances differ no more than chance would make them."""
 
 
-def moderate(variances: Floats, df: Numbers) -> tuple[Floats, Floats, Prior]:
+def moderate(variances: Floats, df: Numbers) -> tuple[Floats, Floats]:
     """Each variance averaged with the prior's, and its degrees of freedom, as limma's `eBayes`."""
-    prior = _fit_prior(variances, df)
+    prior = fit_prior(variances, df)
     own = df / np.maximum(df + prior.df, 1e-300)
     total_df = np.minimum(df + prior.df, df.sum(axis=-1, keepdims=True))
-    return own * variances + (1 - own) * prior.variance, total_df, prior
+    return own * variances + (1 - own) * prior.variance, total_df
 
 
-def _fit_prior(variances: Floats, df: Numbers) -> Prior:
+def fit_prior(variances: Floats, df: Numbers) -> Prior:
     """Match the mean and variance of the log variances, ignoring those with no `df`."""
     used = np.broadcast_to(df > 0, variances.shape)
     typical = _median(variances, used)

@@ -40,12 +40,12 @@ def mean_difference_tests(design: Outcomes, memberships: Memberships) -> Tests:
     tolerance = tie_tolerance(design, options)
     firsts, seconds = (len(values) - np.isnan(values).sum(axis=0) for values in (x, y))
     sizes = (firsts * (len(y) + 1) + seconds) * (firsts > 0) * (seconds >= min(len(y), 1))
-    same_sizes = (sizes == sizes[0]).all()
+    distinct = sizes[:1] if (sizes == sizes[0]).all() else np.unique(sizes)
     answers = np.full((5, len(sizes)), np.nan)
     counted = np.ones(len(sizes), dtype=bool)
-    for size in sorted(set(sizes[: 1 if same_sizes else None].tolist()) - {0}):
+    for size in distinct[distinct > 0].tolist():
         first, second = divmod(size, len(y) + 1)
-        alike = slice(None) if same_sizes else sizes == size
+        alike = slice(None) if len(distinct) == 1 else sizes == size
         sized = memberships.sized(first, second)
         counted[alike] = counts = sized.permutations.exact
         groups = x[:, alike], y[:, alike]

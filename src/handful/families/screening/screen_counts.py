@@ -25,9 +25,7 @@ def permutation_tests(design: Outcomes, options: ScreenOptions, memberships: Mem
         memberships = replace(memberships, options=replace(options, exact=False, n_resamples=1))
     tests = mean_difference_tests(design, memberships)
     if singly:
-        few = bool(options.exact) or (
-            len(design.names) <= _FEW_OUTCOMES and not options.n_resamples
-        )
+        few = options.exact or (len(design.names) <= _FEW_OUTCOMES and not options.n_resamples)
         wanted = np.where(tests.counted, _has_wild_value(design) & ~np.isnan(tests.pvalue), few)
         _count_singly(design, np.flatnonzero(wanted).tolist(), options, tests)
     return tests

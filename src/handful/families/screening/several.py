@@ -44,7 +44,7 @@ def _overall(
 
 def _moderated_f(groups: Moments) -> Inference:
     df1, df = groups.n.shape[-1] - 1, (groups.n - 1).sum(axis=-1)
-    variance, df2, _ = moderate(oneway.within_squares(groups) / np.maximum(df, 1), df)
+    variance, df2 = moderate(oneway.within_squares(groups) / np.maximum(df, 1), df)
     return oneway.f_inference(oneway.between_squares(groups) / df1 / variance, df1, df2)
 
 

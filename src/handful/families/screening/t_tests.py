@@ -9,10 +9,9 @@ from functools import partial
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from handful.core.method import Inference
 from handful.core.options import Options
-from handful.core.types import Floats
-from handful.families.screening.moderated import Prior, moderate
+from handful.core.types import Floats, Numbers
+from handful.families.screening.moderated import moderate
 from handful.numerics.grid import EPSILON
 from handful.numerics.inference import critical_value, one_sided, t_inference
 from handful.numerics.means import Estimate, Moments, hsu_scheffe_difference, welch_difference
@@ -50,16 +49,16 @@ hsu_scheffe = partial(_unpooled, hsu_scheffe_difference)
 
 def pooled(*samples: Moments) -> Estimate:
     """Student's t, for one sample or two. Needs a value in each, and one more."""
-    return _means(samples, *_within(samples))
+    return _means(samples, *within_groups(samples))
 
 
-def moderated(*samples: Moments) -> tuple[Estimate, Prior]:
+def moderated(*samples: Moments) -> Estimate:
     """Student's t with each variance shrunk towards the others'."""
-    variance, df, prior = moderate(*_within(samples))
-    return _means(samples, variance, df), prior
+    return _means(samples, *moderate(*within_groups(samples)))
 
 
-def _within(samples: Sequence[Moments]) -> tuple[Floats, Floats]:
+def within_groups(samples: Sequence[Moments]) -> tuple[Floats, Floats]:
+    """The pooled variance, and its degrees of freedom."""
     each = [np.maximum(sample.n - 1, 0) for sample in samples]
     squares = sum(df * sample.variance for df, sample in zip(each, samples, strict=True))
     df = sum(each[1:], each[0])
@@ -73,17 +72,25 @@ def _means(samples: Sequence[Moments], variance: Floats, df: Floats) -> Estimate
     return Estimate(value, np.where(testable, error, np.nan), np.where(testable, df, np.nan))
 
 
-def t_tests(estimate: Estimate, options: Options) -> Inference:
+def t_columns(estimate: Estimate, options: Options) -> dict[str, Numbers]:
     """`t_inference` for thousands of outcomes, with NaN where there is no standard error."""
     difference, error, df = estimate
     error, df = np.where(error > 0, (error, df), np.nan)
     tests = t_inference(difference, error, df, options.null or 0.0, options.alternative, None)
-    if options.tail is None:
-        return tests
-    margin = error * _critical_values(df, options.tail)
-    ends = one_sided(difference - margin, difference + margin, options.alternative)
-    low, high = (np.where(np.isnan(error), np.nan, end) for end in ends)
-    return tests._replace(low=low, high=high)
+    low = high = None
+    if options.tail is not None:
+        margin = error * _critical_values(df, options.tail)
+        ends = one_sided(difference - margin, difference + margin, options.alternative)
+        low, high = (np.where(np.isnan(error), np.nan, end) for end in ends)
+    return {
+        "estimate": difference,
+        "low": low,
+        "high": high,
+        "pvalue": tests.pvalue,
+        "standard_error": error,
+        "statistic": tests.statistic,
+        "df": df,
+    }
 
 
 def _critical_values(df: Floats, tail: float) -> Floats:

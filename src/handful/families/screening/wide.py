@@ -78,9 +78,8 @@ def within_range(values: Floats) -> bool:
 
 def _starts_as_number(column: Column) -> bool:
     first = column.cells[0] if len(column.cells) and column.order is None else None
-    return (
-        bool(isinstance(first, str) and _PLAIN_NUMBER.fullmatch(first)) or column.kind == "number"
-    )
+    plain = isinstance(first, str) and _PLAIN_NUMBER.fullmatch(first) is not None
+    return plain or column.kind == "number"
 
 
 def _read_together(columns: Sequence[Column], rows: int) -> Floats | None:
