@@ -87,8 +87,6 @@ class Table:
 
     def find(self, name: object) -> Column | None:
         """The column of this name, in any letter case and spacing if that is unambiguous."""
-        if isinstance(name, str) and name in self._by_only_name:
-            return self._by_only_name[name]
         text = as_text(name)
         matches = self._by_loose_name.get(_loose(text), [])
         matches = [column for column in matches if column.name == text] or matches
@@ -196,10 +194,6 @@ class Table:
         return found[0] if len(found) == 1 else None
 
     @cached_property
-    def _by_only_name(self) -> dict[str, Column]:
-        return {same[0].name: same[0] for same in self._by_loose_name.values() if len(same) == 1}
-
-    @cached_property
     def _by_loose_name(self) -> dict[str, list[Column]]:
         return grouped((_loose(column.name), column) for column in self.columns)
 
@@ -238,13 +232,9 @@ def read_table(source: files.Source, **options: Unpack[ReadOptions]) -> Table:
     if not isinstance(content, Labelled):
         return _read_by(_from_columns(list(content.items())), given)
     table = _from_columns(list(content.columns.items()))
-    columns = (
-        replace(column, order=order, coded=True)
-        if (order := content.orders.get(column.name))
-        else column
-        for column in table.columns
-    )
-    return _read_by(replace(table, columns=tuple(columns), account=content.account), given)
+    coded = (c for c in table.columns if content.orders.get(c.name))
+    table = table.with_columns(replace(c, order=content.orders[c.name], coded=True) for c in coded)
+    return _read_by(replace(table, account=content.account), given)
 
 
 def _from_grid(grid: CellGrid, options: ReadOptions) -> Table:
@@ -320,9 +310,8 @@ def _in_memory(data: Data) -> Table:
     if isinstance(data, Mapping):
         named, index = aligned(list(data.items()))
         table = _from_columns(named)
-        return (
-            replace(table, index=index) if index is not None and len(index) == len(table) else table
-        )
+        indexed = index is not None and len(index) == len(table)
+        return replace(table, index=index) if indexed else table
     if type(data).__name__ == "LazyFrame":
         data = data.collect()
     if hasattr(data, "get_columns"):  # polars

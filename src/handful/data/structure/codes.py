@@ -42,16 +42,13 @@ def refuse_missing_code(table: Table, column: Column, rows: Booleans | None = No
     for code in (np.fmin.reduce(used, initial=np.inf), np.fmax.reduce(used, initial=-np.inf)):
         if code in _CODES and _is_far(code, values, column.name):
             row = int((used == code).argmax())
-            text = f"{code:.10g}"
+            text, listed = f"{code:.10g}", [*(marks or ()), float(code)]
             raise HandfulError(
                 f"{column.where(row)} is {text}, far from all the other values. If it marks a "
                 f'missing value, give `missing_values={text}`; if it is real, `missing_values=""`.',
                 cell=Cell(column.row_numbers[row], column.name),
                 remedies=(
-                    Remedy(
-                        f"{text} marks a missing value",
-                        {"missing_values": [*(marks or ()), float(code)]},
-                    ),
+                    Remedy(f"{text} marks a missing value", {"missing_values": listed}),
                     Remedy(f"{text} is a real value", {"missing_values": [""]}),
                 ),
             )

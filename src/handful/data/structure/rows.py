@@ -85,10 +85,8 @@ def _is_nested(column: Column, keep: Booleans, factors: list[Column]) -> bool:
 
 def _may_repeat(column: Column) -> bool:
     """Among very many rows, reading ids as labels would take longer than the analysis."""
-    if len(column.cells) < _MANY_ROWS:
-        return True
-    cells = column.cells.tolist() if isinstance(column.cells, np.ndarray) else column.cells
-    return len(set(map(str, cells))) < len(cells)
+    count = len(column.cells)
+    return count < _MANY_ROWS or len(set(map(str, column.written))) < count
 
 
 def _refuse_repeats(column: Column, keep: Booleans, factors: list[Column], study: Study) -> None:
