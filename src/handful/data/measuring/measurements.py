@@ -253,15 +253,13 @@ def _from_arrays(samples: Sequence[Any], declared: Declared) -> Groups:
     ids = index_labels(samples) if paired else None
     if paired and ids is None:
         pairing.check_equal_sizes(labels, [len(column.cells) for column in columns])
-    plain = (not paired or (ids is None and len(columns) == 2)) and not any(
-        map(is_ordinal, columns)
-    )
+    in_line = not paired or (ids is None and len(columns) == 2)
+    plain = in_line and not any(map(is_ordinal, columns))
     if plain and not any(np.isnan(np.add.reduce(column.numbers)) for column in columns):
         values = tuple(column.numbers for column in columns)
         cases = tuple(column.row_numbers for column in columns)
-        return (Pairs if paired else Groups)(
-            samples=values, cases=cases, **_naming(labels, control)
-        )
+        kind = Pairs if paired else Groups
+        return kind(samples=values, cases=cases, **_naming(labels, control))
     stack = stack_columns(labels, Table.of(*columns), padded=False)
     pairs = (ids or stack.row_labels()) if paired else None
     return arrange(stack, control, declared.missing, pairs)

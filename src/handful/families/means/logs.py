@@ -71,7 +71,7 @@ def _run(
     run: Callable[[Loggable, Options], Finding], quantity: str, design: Loggable, options: Options
 ) -> Finding:
     check_positive(design, 'Use the measure "mean" or "rank".')
-    finding = replace(_unlogged(run(*_logged(design, options))), quantity=None)
+    finding = replace(unlogged(run(*_logged(design, options))), quantity=None)
     if isinstance(draws := finding.draws, Distribution) and draws.kind == "bootstrap":
         draws = draws._replace(
             values=np.exp(draws.values), observed=exp_or_infinity(draws.observed), label=quantity
@@ -86,7 +86,7 @@ def _run(
     names = design.ratio_names()
     ratios = {
         names.get(name, name): replace(
-            _unlogged(part),
+            unlogged(part),
             null=None if part.null is None else math.exp(part.null),
             title=design.title,
             quantity=quantity,
@@ -105,11 +105,11 @@ def _labelled(draws: Distribution | Callable[[], Distribution]) -> Distribution:
 
 
 def _geometric(means: Results) -> Results:
-    rows = (replace(_unlogged(mean), quantity="Geometric mean") for mean in means.rows)
+    rows = (replace(unlogged(mean), quantity="Geometric mean") for mean in means.rows)
     return replace(means, rows=tuple(rows), title=means.title.replace("means", "geometric means"))
 
 
-def _unlogged(finding: Found) -> Found:
+def unlogged(finding: Found) -> Found:
     estimate = None if finding.estimate is None else exp_or_infinity(finding.estimate)
     interval = finding.interval and Interval(*map(exp_or_infinity, finding.interval))
     return replace(finding, estimate=estimate, interval=interval, standard_error=None)

@@ -48,7 +48,7 @@ def scenarios(question: Question[Any]) -> dict[str, Simulated]:
             "scored. Use `simulate` to see how it varies, or audit a named `measure`."
         )
     template, samples, sds = _parts(question)
-    sizes = [len(sample) for sample in template.samples][: len(sds)]
+    sizes = template.sizes[: len(sds)]
     weights = np.array(sizes) - (max(sizes) > 1)
     pooled = math.sqrt(np.average(np.square(sds), weights=weights)) or 1.0
     null = float(question.method.ratio)
@@ -95,7 +95,7 @@ def _parts(question: Question[Groups | Summaries]) -> tuple[Groups, list[Floats]
     design = question.design
     samples: list[Floats] = []
     if isinstance(design, Summaries):
-        template = blank_design(tuple(int(summary.n) for summary in design.summaries))
+        template = blank_design(tuple(design.sizes))
         template = replace(template, contrasts=design.contrasts, control=design.control)
         variances = [sample.variance for sample in moments_of(design)]
     else:

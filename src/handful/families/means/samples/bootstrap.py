@@ -47,11 +47,7 @@ TWO_MEDIANS_FROM = 5
 
 _ONE_SPREAD_RELIABLE_FROM = 100  # an SD depends on tails that smaller samples seldom show
 _STUDENTIZED = ("bootstrap", "bootstrap-t")
-_MEAN_WORDS = {
-    "one sample": ("Mean", "t"),
-    "pairs": ("Mean difference", "t"),
-    "two groups": ("Difference in means", "welch"),
-}
+_MEANS = {"one sample": "Mean", "pairs": "Mean difference", "two groups": "Difference in means"}
 _ASSUMES = {
     "one sample": "independent values, enough of them to show the population's shape",
     "pairs": "independent pairs, enough of them to show the population's shape",
@@ -110,7 +106,7 @@ def subject_of(design: Groups, label: str, better: str | None) -> Subject:
 
 def _mean(method: str, design: Groups, options: Options) -> Finding:
     samples = design.compared
-    subject = subject_of(design, *_MEAN_WORDS[design.kind])
+    subject = subject_of(design, _MEANS[design.kind], "welch" if len(samples) == 2 else "t")
     draws = mean_draws(samples, (1, -1)[: len(samples)], options, method in _STUDENTIZED)
     draws = replace(draws, magnitude=magnitude(design), symmetric=len(samples) == 2)
     return bootstrap_finding(draws, method, options, subject)

@@ -12,9 +12,9 @@ from scipy import special
 from handful.core.errors import HandfulError
 from handful.core.method import Counterpart, Inference, Method, as_finding
 from handful.core.options import Options
-from handful.core.result import Finding, Interval
+from handful.core.result import Finding
 from handful.data.designs import Groups, Summaries
-from handful.families.means.logs import check_positive
+from handful.families.means.logs import check_positive, unlogged
 from handful.families.means.options import MeansOptions
 from handful.families.means.samples.samples import check_sizes, single_moments
 from handful.numerics.inference import one_sided
@@ -56,12 +56,9 @@ def normal(design: Groups | Summaries, options: Options) -> Finding:
 
 def lognormal(design: Groups, options: Options) -> Finding:
     check_positive(design, "Leave out `method`.")
-    found = normal(design.logged(), options)
-    assert found.interval is not None and isinstance(found.record, Tolerance)
-    with np.errstate(over="ignore"):
-        centre, low, high = np.exp([found.estimate or 0.0, *found.interval]).tolist()
-    record = found.record._replace(rule=f"{found.record.rule}, on logs")
-    return replace(found, estimate=centre, interval=Interval(low, high), record=record)
+    found = unlogged(normal(design.logged(), options))
+    assert isinstance(found.record, Tolerance)
+    return replace(found, record=found.record._replace(rule=f"{found.record.rule}, on logs"))
 
 
 def distribution_free(design: Groups, options: Options) -> Finding:
