@@ -66,7 +66,8 @@ class Draws:
 
     @property
     def undefined(self) -> Booleans:
-        return np.isnan(self.values) | (self.errors is not None and np.isnan(self.errors))
+        missing = np.isnan(self.values)
+        return missing if self.errors is None else missing | np.isnan(self.errors)
 
 
 class Bootstrapped(NamedTuple):

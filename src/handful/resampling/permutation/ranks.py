@@ -82,9 +82,10 @@ class RankProblem(ShiftProblem):
         return replace(found, smallest_pvalue=self.smallest_pvalue())
 
     def smallest_pvalue(self) -> float:
-        # Untied ranks are symmetric, whatever the sizes of the groups.
-        untied = self.untied and self.at_null is not None and _distinct(self.at_null)
-        return self._floor(self.scheme, untied or self.sums.symmetric)
+        symmetric = self.sums.symmetric
+        if not symmetric and self.untied and self.at_null is not None:
+            symmetric = _distinct(self.at_null)  # untied ranks are, whatever the groups' sizes
+        return self._floor(self.scheme, symmetric)
 
     def null_scores(self) -> Integers | None:
         return None if self.at_null is None else self.at_null.values
