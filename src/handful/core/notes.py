@@ -1,10 +1,12 @@
 """Notes that several methods share."""
 
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from handful.core.options import Options
-from handful.core.result import Finding, Interval
+
+if TYPE_CHECKING:
+    from handful.core.result import Finding
 
 
 class Note(str):
@@ -55,19 +57,19 @@ def floor_note(
     )
 
 
-def holding_null(finding: Finding, options: Options) -> Finding:
+def holding_null(finding: "Finding", options: Options) -> "Finding":
     """Extend an interval that is not the test's own, lest it exclude a null that the test keeps."""
     null, interval, pvalue = options.null, finding.interval, finding.pvalue
     if null is None or interval is None or pvalue is None or pvalue <= options.alpha:
         return finding
     if interval.low <= null <= interval.high:
         return finding
-    extended = Interval(min(interval.low, null), max(interval.high, null))
+    extended = interval._replace(low=min(interval.low, null), high=max(interval.high, null))
     said = f"The interval was extended to {null:g}, which the test did not reject."
     return replace(finding, interval=extended, procedure=(*finding.procedure, said))
 
 
-def disagreement_note(finding: Finding, options: Options) -> tuple[str, ...]:
+def disagreement_note(finding: "Finding", options: Options) -> tuple[str, ...]:
     """Say so when the interval and the p-value point different ways."""
     interval, null = finding.interval, options.null
     pvalue = finding.pvalue if finding.adjusted_pvalue is None else finding.adjusted_pvalue

@@ -9,6 +9,7 @@ from handful.core.account import Account
 from handful.core.deferred import pd
 from handful.core.design import Columns, Exclusions
 from handful.core.display import Displayable
+from handful.core.notes import FLOOR, code_of
 from handful.core.plain import plain
 from handful.core.types import Alternative, Computation, Floats
 
@@ -193,6 +194,8 @@ class Result(Finding, Displayable):
         if self.adjusted_pvalue is not None and other.adjusted_pvalue is not None:
             pvalues = [self.adjusted_pvalue, other.adjusted_pvalue]
         able = all((answer.smallest_pvalue or 0) <= alpha for answer in (self, other))
+        # Ties or evenly spaced values can hold p up where the sizes alone would not.
+        able = able and FLOOR not in map(code_of, (*self.notes, *other.notes))
         split = len({p <= alpha for p in pvalues}) > 1 and able
         return SecondOpinion(other, counterpart.assumption, split)
 

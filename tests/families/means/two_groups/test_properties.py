@@ -114,7 +114,10 @@ def test_untied_values_are_not_blamed_for_ties():
     assert ranks.pvalue == ranks.smallest_pvalue == pytest.approx(2 / 35)
     assert ranks.notes[0].startswith("With 3 and 4 values this test cannot give p below 0.0571")
     assert not ranks.second_opinion.disagrees
-    assert hf.compare(x, y, method="permutation").notes[0].startswith("With these data")
+    means = hf.compare(x, y, method="permutation")
+    assert means.notes[0].startswith("With these data")
+    assert means.second_opinion.result.pvalue < 0.05 < means.pvalue
+    assert not means.second_opinion.disagrees
 
 
 def test_a_count_that_costs_too_much_is_refused_in_permutations():
