@@ -38,13 +38,13 @@ class Ranked(NamedTuple):
     def of(cls, values: Floats) -> "Ranked":
         order = values.argsort()
         ordered = values[order]
-        gaps, doubt = ordered[1:] - ordered[:-1], _MAYBE_NOISE * max(-ordered[0], ordered[-1])
+        gaps = ordered[1:] - ordered[:-1]
+        gaps = gaps[gaps <= _MAYBE_NOISE * max(-ordered[0], ordered[-1])]  # ties, or nearly
         ranks = np.empty(len(values), np.int64)
-        if gaps.min(initial=np.inf) > doubt:
+        if not len(gaps):
             ranks[order] = np.arange(2, 2 * len(values) + 1, 2)
             return cls(ranks, np.ones(len(values), np.int64), order)
-        noisy = np.any(gaps[gaps <= doubt])
-        ties = run_lengths(doubled_ranks(ordered) if noisy else ordered)
+        ties = run_lengths(doubled_ranks(ordered) if gaps.any() else ordered)
         ranks[order] = np.repeat(2 * ties.cumsum() - ties + 1, ties)
         return cls(ranks, ties, order)
 

@@ -24,7 +24,7 @@ _ONE_SCALE, _EQUAL_VARIANCES = "outcomes on a common scale", "equal variances"
 
 
 def moderated_t(design: Outcomes, options: ScreenOptions) -> Finding:
-    samples = _moments(design)
+    found, samples = t_test(t_tests.moderated, design, options), _moments(design)
     prior = fit_prior(*t_tests.within_groups(samples))
     df, sd = float(prior.df[0]), math.sqrt(prior.variance[0])
     varying = np.any([sample.variance > 0 for sample in samples], axis=0)
@@ -42,7 +42,6 @@ def moderated_t(design: Outcomes, options: ScreenOptions) -> Finding:
             "grow with the mean, take logs first; if the units differ, leave out `method`.",
         )
     details = {"prior_standard_deviation": sd, "prior_df": df}
-    found = t_test(t_tests.moderated, design, options)
     return replace(found, details=details, notes=(*notes, *found.notes))
 
 

@@ -144,6 +144,8 @@ class SumStatistic(ABC):
 class SignedSum(SumStatistic):
     """One sample, or the differences within pairs, whose signs are flipped."""
 
+    symmetric = True
+
     @cached_property
     def scheme(self) -> PermutationScheme:
         return PermutationScheme.of_pairs(len(self.values))
@@ -151,10 +153,6 @@ class SignedSum(SumStatistic):
     @property
     def shifted(self) -> Integers:
         return np.ones_like(self.values)
-
-    @property
-    def symmetric(self) -> bool:
-        return True
 
     @property
     def weight(self) -> Fraction:
