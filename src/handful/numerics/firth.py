@@ -25,6 +25,26 @@ def firth_penalty(information: Floats) -> tuple[Floats, Floats]:
     return np.where(usable, np.log(curvatures).sum(axis=1) / 2, -np.inf), inverse
 
 
+def graded_penalty(q: Floats, log_weights: Floats) -> tuple[Floats, Floats]:
+    """The penalty and the rows' leverages, for each line of weights too unequal to be added.
+
+    Gram and Schmidt's process, heaviest row first, finds axes that each have a scale of their own.
+    """
+    each, rest = np.arange(len(log_weights)), np.tile(q, (len(log_weights), 1, 1))
+    scaled, levels, rounding = np.empty(rest.shape), 0.0, 1e-20 * np.vecdot(q, q)
+    for column in range(q.shape[1]):
+        lengths = np.vecdot(rest, rest)
+        weights = np.where(lengths > rounding, log_weights, -np.inf)
+        pivot = each, (weights + np.log(lengths)).argmax(axis=1)
+        axis, level = rest[pivot] / np.sqrt(lengths[pivot])[:, None], weights[pivot]
+        along = np.vecdot(rest, axis[:, None])
+        scaled[..., column] = along * np.exp((weights - level[:, None]) / 2)
+        rest -= along[..., None] * axis[:, None]
+        levels += level
+    penalty, inverse = firth_penalty(scaled.mT @ scaled)
+    return penalty + levels / 2, np.vecdot(scaled @ inverse, scaled)
+
+
 def firth_restarts(
     maximum: Maximum, q: Floats, cases: float = np.inf, offsets: Numbers = 0.0
 ) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import special, stats
 
 import handful as hf
 
@@ -227,3 +228,30 @@ def test_firth_s_poisson_fit_is_the_highest_of_several_maxima():
     profile = y @ x * slopes - y.sum() * np.log(rates.sum(axis=1)) + np.log(variances) / 2
     model = hf.fit("y ~ x", data={"x": x, "y": y}, model="poisson", method="firth")
     assert model.coefficients["x"].estimate == approx(slopes[profile.argmax()], abs=1e-4)
+
+
+@pytest.mark.parametrize("counts", [[0, 0, 0, 3, 9, 1], [0, 0, 0, 30, 90, 1], [0, 0, 3, 40]])
+def test_the_far_limit_for_a_group_without_events_is_where_the_deviance_says(counts):
+    """For two groups Firth's penalty adds half an event to each, and the profile is binomial."""
+    data = {"y": counts, "arm": np.repeat(["a", "b"], len(counts) // 2)}
+    model = hf.fit("y ~ arm", data=data, model="poisson")
+    row, events = model.coefficients["arm[b]"], np.array([0, sum(counts)]) + 0.5
+    dispersion = row.standard_error**2 / np.sum(1 / events)
+
+    def deviance(log_ratio):
+        return -2 * events @ special.log_expit([-log_ratio, log_ratio])
+
+    rises = [(deviance(end) - deviance(row.estimate)) / dispersion for end in row.interval]
+    assert rises == approx([stats.f.isf(0.05, 1, row.df)] * 2, rel=1e-6)
+    assert "nan" not in str(model) + model.sentence()
+
+
+def test_the_far_limit_for_a_group_in_which_all_have_the_event_is_where_the_deviance_says():
+    """The intercept is that group's log odds, and the penalty adds half a case to each side."""
+    data = {"dead": [20, 20, 1, 18, 9], "arm": list("aabbb")}
+    row = hf.fit("dead ~ arm", data=data, trials=20, method="robust").coefficients["Intercept"]
+    dispersion = row.standard_error**2 / (41**2 / (40 * 40.5 * 0.5))
+    places = np.array([row.estimate, *row.interval])
+    deviances = -2 * (40.5 * special.log_expit(places) + 0.5 * special.log_expit(-places))
+    rises = (deviances[1:] - deviances[0]) / dispersion
+    assert rises == approx([stats.f.isf(0.05, 1, row.df)] * 2, rel=1e-6)

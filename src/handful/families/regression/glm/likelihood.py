@@ -11,7 +11,7 @@ from scipy import special
 from handful.core.types import Booleans, Floats
 from handful.families.regression.separation import recession_direction
 from handful.models.basis import Basis
-from handful.numerics.firth import firth_penalty, firth_restarts
+from handful.numerics.firth import firth_penalty, firth_restarts, graded_penalty
 from handful.numerics.likelihood import Evaluation, Likelihood, Maximum
 
 
@@ -38,6 +38,9 @@ class CountLikelihood(Likelihood):
     df: float | None = None
 
     def moments(self, predictors: Floats) -> RowMoments:
+        raise NotImplementedError
+
+    def log_variances(self, predictors: Floats) -> Floats:
         raise NotImplementedError
 
     @property
@@ -67,8 +70,16 @@ class CountLikelihood(Likelihood):
         information = (q.T * rows.variance[:, None]) @ q
         if self.firth:
             penalty, inverse = firth_penalty(information)
+            leverages = rows.variance * np.vecdot(q @ inverse, q)
+            # A large dispersion puts limits where an empty group's rate is lost in rounding.
+            condition = np.linalg.trace(information) * np.linalg.trace(inverse)
+            far = (penalty == -np.inf) | (condition > 1e7)
+            if far.any():
+                penalty[far], leverages[far] = graded_penalty(
+                    q, self.log_variances(points[far] @ q.T)
+                )
             loglik += penalty
-            residuals += rows.variance * np.vecdot(q @ inverse, q) * rows.skew / 2
+            residuals += leverages * rows.skew / 2
         return Evaluation(loglik, residuals @ q, information)
 
     def start(self) -> Floats:
@@ -101,6 +112,9 @@ class PoissonLikelihood(CountLikelihood):
             np.where(self.y, self.y * (excess - np.expm1(excess)), -mean), mean, mean, 1
         )
 
+    def log_variances(self, predictors: Floats) -> Floats:
+        return predictors + np.log(self.sizes)
+
     def restarts(self, maximum: Maximum) -> Floats:
         return firth_restarts(maximum, self.q, self.y.sum(), np.log(self.sizes))
 
@@ -120,6 +134,9 @@ class BinomialLikelihood(CountLikelihood):
         chance, rest = np.exp(logs), np.exp(others)
         loglik = self.y * logs + (self.sizes - self.y) * others - self._saturated
         return RowMoments(loglik, self.sizes * chance, self.sizes * chance * rest, rest - chance)
+
+    def log_variances(self, predictors: Floats) -> Floats:
+        return np.asarray(2 * special.log_expit(predictors) - predictors + np.log(self.sizes))
 
     @cached_property
     def _saturated(self) -> Floats:
