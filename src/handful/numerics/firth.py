@@ -17,9 +17,9 @@ _MAX_STARTS = 64
 
 def firth_penalty(information: Floats) -> tuple[Floats, Floats]:
     """Half the log determinant of each matrix, -inf unless positive definite; and its inverse."""
-    usable = np.asarray(np.isfinite(information).all(axis=(1, 2)))
-    curvatures, axes = np.linalg.eigh(np.where(usable[:, None, None], information, 0.0))
-    usable &= curvatures[:, 0] > 1e-15 * curvatures[:, -1]
+    finite = np.isfinite(information).all(axis=(1, 2), keepdims=True)
+    curvatures, axes = np.linalg.eigh(np.where(finite, information, 0.0))
+    usable = curvatures[:, 0] > 1e-15 * curvatures[:, -1]
     curvatures[~usable] = 1.0
     inverse = axes / curvatures[:, None] @ axes.mT
     return np.where(usable, np.log(curvatures).sum(axis=1) / 2, -np.inf), inverse

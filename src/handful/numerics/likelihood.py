@@ -43,7 +43,7 @@ class Likelihood:
     """False if it may level off, in which case estimates stand and limits can be infinite."""
     linear: Integers = np.empty(0, dtype=np.int64)
     """The parameters that `solved` sets, such as a curve's plateaus."""
-    tolerance, limit_tolerance = 1e-12, 1e-9
+    tolerance, limit_tolerance = 1e-12, 1e-6
     """The fall in deviance still to come, in dispersions, at which a fit or a limit is done."""
 
     @property

@@ -64,10 +64,10 @@ class Goal:
         self.places = self.values(np.arange(len(directions)), origins)
 
     def values(self, at: Integers, points: Floats) -> Floats:
-        return np.asarray(np.vecdot(self.directions[at], points))
+        return np.asarray(np.vecdot(self.gradients(at, points), points))
 
     def gradients(self, at: Integers, points: Floats) -> Floats:
-        return self.directions[at]
+        return self.directions.take(at, axis=0)
 
     def multipliers(self, at: Integers, points: Floats, lowest: Floats, spreads: Floats) -> Floats:
         """Lagrange's, which take a quadratic's lowest points to the goal."""
@@ -95,7 +95,7 @@ class BestOfRivals(Goal):
 def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
     likelihood, (count, size) = goal.likelihood, starts.shape
     state = _evaluated(goal, np.arange(count), starts.copy())
-    at, axis = np.flatnonzero(state.deviances < np.inf), np.arange(size)
+    at, identity = np.flatnonzero(state.deviances < np.inf), np.eye(size)
     damping, pending, lengths = np.ones(count), np.full(count, np.inf), np.zeros(count)
     learned, learns = np.zeros((count, size, size)), likelihood.learns_curvature or goal.is_curved
     curved, pinned = np.ones(size), 0.0 if held is None else 1e100 * held
@@ -104,20 +104,19 @@ def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
     for _ in range(_MAX_ENDLESS_STEPS if endless else _MAX_STEPS):
         if not len(at):
             break
-        now = State(*(part[at] for part in state))
-        dispersions = likelihood.dispersion(now.deviances)
-        metric, curvature = curved / likelihood.strides(now.points) ** 2, now.information
-        if learns:
-            curvature += learned[at]
-        curvature[:, axis, axis] += (damping[at] * dispersions)[:, None] * metric + pinned
-        step = _step(goal, at, now, curvature)
-        pending[at] = left = step.gain / dispersions * (1 + damping[at])
+        now = State(*(part.take(at, axis=0) for part in state))
+        dispersions, damped = likelihood.dispersion(now.deviances), damping[at]
+        metric = curved / likelihood.strides(now.points) ** 2
+        curvature = now.information + learned[at] if learns else now.information
+        ridges = (damped * dispersions)[:, None] * metric + pinned
+        step = _step(goal, at, now, curvature + identity * ridges[:, None])
+        pending[at] = left = step.gain / dispersions * (1 + damped)
         lengths[at] = length = np.vecdot(step.move**2, metric)
-        if (done := (left <= goal.tolerance) & (length < _SHORT / 100)).any():
-            state.points[at[done]] += step.move[done]  # the last step is taken unseen
-            state.deviances[at[done]] = step.deviances[done]
+        if len(last := at[done := (left <= goal.tolerance) & (length < _SHORT / 100)]):
+            state.points[last] += step.move[done]  # the last step is taken unseen
+            state.deviances[last] = step.deviances[done]
         going = goal.undecided(at, state, step, left) & (step.gain > likelihood.resolution)
-        going &= damping[at] < _MAX_DAMPING
+        going &= damped < _MAX_DAMPING
         if not going.any():
             at = at[going]
             break
@@ -127,18 +126,20 @@ def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
         noise = likelihood.rounding(now.deviances)
         rise = goal.values(at, trial.points) - goal.values(at, now.points)
         gained = goal.gain(now.deviances, trial.deviances, step.multipliers * rise) + noise
-        better = going & (gained > 0)
+        (better,) = (going & (gained > 0)).nonzero()
         taken = at[better]
         if learns:
-            turn = step.multipliers[:, None] * (step.gradients - goal.gradients(at, trial.points))
-            change, move = now.scores - trial.scores + turn, trial.points - now.points
+            change, move = now.scores - trial.scores, trial.points - now.points
+            if goal.is_curved:
+                turn = step.gradients - goal.gradients(at, trial.points)
+                change += step.multipliers[:, None] * turn
             learned[taken] = _learned(trial.information, learned[at], move, change)[better]
         for kept, new in zip(state, trial, strict=True):
-            kept[taken] = new[better]
+            kept[taken] = new.take(better, axis=0)
         # After a poor step, damp by as much as would about halve it.
         quality = gained / (share * step.gain)
-        halving = np.fmax(4 * damping[at], np.minimum(step.gain / dispersions / length / 2, 1e6))
-        eased = damping[at] * np.where((quality > 0.6) & (step.gain > noise), 0.2, 1.0)
+        halving = np.fmax(4 * damped, np.minimum(step.gain / dispersions / length / 2, 1e6))
+        eased = damped * np.where((quality > 0.6) & (step.gain > noise), 0.2, 1.0)
         damping[at] = np.where(quality > 0.2, eased, halving)
         at = at[going]
     settled = state.deviances < np.inf
@@ -175,13 +176,13 @@ def _evaluated(goal: Goal, at: Integers, points: Floats, short: bool = False) ->
 def _learned(information: Floats, learned: Floats, step: Floats, change: Floats) -> Floats:
     """The curvature that the information lacks, updated from the score's `change` (BFGS)."""
     expected = times(information + learned, step)
-    foreseen, seen = (np.vecdot(part, step)[:, None, None] for part in (expected, change))
+    foreseen, seen = np.vecdot([expected, change], step)[..., None, None]
     update = change[:, None] * change[..., None] / seen
     update -= expected[:, None] * expected[..., None] / foreseen
+    total = information + (learned := learned + update)
     usable = (foreseen > 0) & (seen > 0.01 * foreseen)
-    usable &= np.isfinite(update).all(axis=(1, 2), keepdims=True)
-    learned = np.where(usable, learned + update, 0.0)
-    return learned * (np.linalg.eigvalsh(np.nan_to_num(information + learned))[:, :1, None] > 0)
+    usable &= np.isfinite(total).all(axis=(1, 2), keepdims=True)
+    return np.where(np.linalg.eigvalsh(np.where(usable, total, 0.0))[:, :1, None] > 0, learned, 0.0)
 
 
 def times(matrices: Floats, vectors: Floats) -> Floats:
