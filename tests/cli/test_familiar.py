@@ -76,7 +76,7 @@ def test_trying_a_command_writes_nothing(run, tmp_path):
         (f"crosstab {TABLE} --margin -0.9 0.3", "-0.9 to 0.3"),
         (f'crosstab {TABLE} --method "Fisher\'s exact test"', "Fisher's exact test"),
         (f"correlate {POINTS} --method spearman", "Spearman's rho"),
-        ("screen mtcars.csv 'mpg + wt ~ am' --adjust sidak", "(Sidak)"),
+        ("screen mtcars.csv 'mpg + wt ~ am' --adjust sidak", "Sidak's rule"),
     ],
 )
 def test_a_familiar_option_works(run, command, shown):

@@ -4,7 +4,6 @@ A one-sided interval runs to 0 or to 1.
 """
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass
 
 from scipy import special
@@ -16,6 +15,7 @@ from handful.exact.counts import discrete
 from handful.exact.counts.discrete import Rule
 from handful.numerics.inference import critical_value, one_sided, t_inference, tail_share
 from handful.numerics.intervals import clipped
+from handful.numerics.roots import first_passing
 from handful.numerics.tails import rejection_limit
 
 
@@ -100,9 +100,12 @@ def acceptance_counts(n: int, null: float, rule: Rule, options: Options) -> tupl
     def kept(count: int) -> bool:
         return pvalue(count) > rejection_limit(options.alpha)
 
-    centre = max((0, math.floor(n * null), math.ceil(n * null), n), key=pvalue)
-    fewest = bisect_left(range(centre), True, key=kept)
-    return fewest, n - bisect_left(range(n, centre, -1), True, key=kept)
+    ends = {"less": [n], "greater": [0], "two-sided": [math.floor(n * null), math.ceil(n * null)]}
+    centre = max(ends[options.alternative], key=pvalue)
+    low, high = acceptance_shares(n, null, options)
+    fewest = first_passing(lambda count: count == centre or kept(count), round(n * low), 0, centre)
+    beyond = first_passing(lambda count: not kept(count), round(n * high) + 1, centre + 1, n)
+    return fewest or 0, n if beyond is None else beyond - 1
 
 
 def acceptance_shares(n: int, null: float, options: Options) -> tuple[float, float]:
