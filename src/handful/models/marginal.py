@@ -57,10 +57,15 @@ class ReferenceGrid:
         return [", ".join(each) for each in product(*(axis.labels for axis in self.compared))]
 
     @property
-    def strata(self) -> list[str]:
-        """Each combination of `by`, as it ends the name of a row; one empty text without it."""
+    def settings(self) -> list[str]:
+        """Each combination of `by`; one empty text without it."""
         named = ([f"{axis.name} = {label}" for label in axis.labels] for axis in self.by)
-        return [f" | {', '.join(each)}" if each else "" for each in product(*named)]
+        return [", ".join(each) for each in product(*named)]
+
+    @property
+    def strata(self) -> list[str]:
+        """The `settings`, as they end the name of a row."""
+        return [setting and f" | {setting}" for setting in self.settings]
 
     @property
     def subject(self) -> str:
@@ -68,12 +73,12 @@ class ReferenceGrid:
         within = f" within each {' and '.join(axis.name for axis in self.by)}" if self.by else ""
         return " and ".join(axis.name for axis in self.compared) + within
 
-    def description(self) -> str:
+    def description(self, what: str = "Marginal means") -> str:
         averaged = [axis.name for axis in self.others if len(axis.values) > 1]
         held = [f"{a.name} = {a.labels[0]}" for a in self.others if len(a.values) == 1]
         parts = [f"averaged equally over the levels of {', '.join(averaged)}"] if averaged else []
         parts += [f"taken at {', '.join(held)}"] if held else []
-        return f"Marginal means were {' and '.join(parts)}." if parts else ""
+        return f"{what} were {' and '.join(parts)}." if parts else ""
 
 
 def reference_grid(frame: ModelFrame, variable: Any, by: Any, at: Any) -> ReferenceGrid:

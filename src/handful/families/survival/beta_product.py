@@ -20,46 +20,32 @@ from handful.families.survival.design import Lifetimes
 from handful.families.survival.kaplan_meier import Curve
 from handful.families.survival.options import SurvivalOptions
 from handful.numerics.beta import Beta, chance_below
-from handful.numerics.inference import doubled_tail
+from handful.numerics.inference import doubled_tail, one_sided
+from handful.numerics.intervals import clipped
 from handful.numerics.roots import find_root
 from handful.numerics.tails import DOUBLED
 
+NOT_REACHED = Note(
+    "The median is not reached: a curve stays above one half. For survival at a time, give that "
+    'time as `at`; or give `measure="restricted-mean"`.',
+    NO_ANSWER,
+)
 _NEGLIGIBLE = 1e-14
 
 
-def compared(design: Lifetimes) -> list[Curve]:
-    """The only curve; or of two, first the one from which the other is subtracted."""
-    return [design.curves[group] for group in (design.contrasts or [(0,)])[0]]
+class _BetaDifference(NamedTuple):
+    first: Beta
+    second: Beta
+    least: float
+    most: float
 
+    def at_most(self, value: float) -> float:
+        if not self.first.sd and not self.second.sd:
+            return float((self.first.a > 0) - (self.second.a > 0) <= value)
+        return chance_below(self.first, self.second, 1.0, value)
 
-def survival_at(design: Lifetimes, options: SurvivalOptions) -> Finding:
-    curves = compared(design)
-    shares = [curve.at(options.time)[0] for curve in curves]
-    (first,), (first_upper,) = curves[0].beta_products(np.array([options.time]))
-    second = second_upper = Beta(0, 1)
-    if two := len(curves) > 1:
-        (second,), (second_upper,) = curves[1].beta_products(np.array([options.time]))
-
-    def below(value: float) -> float:
-        return _at_most(first, second_upper, value)
-
-    def above(value: float) -> float:
-        return _at_most(second, first_upper, -value)
-
-    least, tail = -1.0 if two else 0.0, options.tail
-    ends = tail and (
-        least if options.alternative == "less" else find_root(lambda v: tail - below(v), least, 1),
-        1.0 if options.alternative == "greater" else find_root(lambda v: above(v) - tail, least, 1),
-    )
-    tails = None if options.null is None else (below(options.null), above(options.null))
-    return _finding(shares[0] - sum(shares[1:]), ends or None, tails, options)
-
-
-def _at_most(first: Beta, second: Beta, value: float) -> float:
-    """The chance that first - second is at most this."""
-    if not first.sd and not second.sd:
-        return float((first.a > 0) - (second.a > 0) <= value)
-    return chance_below(first, second, 1.0, value)
+    def quantile(self, tail: float) -> float:
+        return find_root(lambda value: tail - self.at_most(value), self.least, self.most)
 
 
 class _Discrete(NamedTuple):
@@ -70,66 +56,67 @@ class _Discrete(NamedTuple):
         values = np.subtract.outer(self.values, other.values).ravel()
         return _Discrete(values, np.outer(self.chances, other.chances).ravel())
 
+    def at_most(self, value: float) -> float:
+        return float(self.chances @ (self.values <= value + 1e-12 * abs(value)))
+
     def quantile(self, tail: float) -> float:
         order = np.argsort(self.values)
         return float(self.values[order][(self.chances[order].cumsum() > tail).argmax()])
 
-    def at_most(self, value: float) -> float:
-        return float(self.chances @ (self.values <= value + 1e-12 * abs(value)))
+
+def survival_at(design: Lifetimes, options: SurvivalOptions) -> Finding:
+    (first, *others), at = design.compared, np.array([options.time])
+    (lower,), (upper,) = first.beta_products(at)
+    estimate, least = first.at(options.time)[0], 0.0
+    other_lower = other_upper = Beta(0, 1)
+    if others:
+        (other_lower,), (other_upper,) = others[0].beta_products(at)
+        estimate, least = estimate - others[0].at(options.time)[0], -1.0
+    forward = _BetaDifference(lower, other_upper, least, 1.0)
+    backward = _BetaDifference(other_lower, upper, -1.0, -least)
+    return _melded(estimate, forward, backward, (least, 1.0), options)
 
 
 def median(design: Lifetimes, options: SurvivalOptions) -> Finding:
-    curves = compared(design)
-    lower, upper = _median_distributions(curves[0])
+    first, *others = design.compared
+    (lower, upper), estimate, least = _median_distributions(first), first.median, 0.0
     other_lower = other_upper = _Discrete(np.zeros(1), np.ones(1))
-    if len(curves) > 1:
-        other_lower, other_upper = _median_distributions(curves[1])
-    # The upper limit is minus the lower limit of the reversed difference.
-    forward, backward, tail = lower.minus(other_upper), other_lower.minus(upper), options.tail
-    least = -math.inf if len(curves) > 1 else 0.0
-    ends = tail and (
-        least if options.alternative == "less" else forward.quantile(tail),
-        math.inf if options.alternative == "greater" else 0.0 - backward.quantile(tail),
-    )
-    null, medians = options.null, [curve.median for curve in curves]
-    tails = None if null is None else (forward.at_most(null), backward.at_most(-null))
-    if None in medians:
-        return _finding(None, ends or None, tails, options, notes=(NOT_REACHED,))
-    first, *others = (value or 0.0 for value in medians)
-    return _finding(first - sum(others), ends or None, tails, options)
-
-
-NOT_REACHED = Note(
-    "The median is not reached: a curve stays above one half. For survival at a time, give that "
-    'time as `at`; or give `measure="restricted-mean"`.',
-    NO_ANSWER,
-)
+    if others:
+        (other_lower, other_upper), least = _median_distributions(others[0]), -math.inf
+        other = others[0].median
+        estimate = None if estimate is None or other is None else estimate - other
+    forward, backward = lower.minus(other_upper), other_lower.minus(upper)
+    return _melded(estimate, forward, backward, (least, math.inf), options)
 
 
 def _median_distributions(curve: Curve) -> list[_Discrete]:
     """A limit for the median is where that limit for survival first falls to one half."""
-    # Just after each time, those who were censored then have left.
-    times = np.append(0.0, curve.times)
-    found = []
-    for betas in curve.beta_products(np.nextafter(times, np.inf)):
+    times, found = np.concatenate([[0.0], curve.times, [np.inf]]), []
+    for betas in curve.beta_steps():
         a, b = np.array([(beta.a, beta.b) for beta in betas]).T
         reached = np.where(a * b > 0, special.betainc(a, b, 0.5), a == 0)
         chances = np.diff(np.maximum.accumulate(reached), prepend=0.0, append=1.0)
         kept = chances > _NEGLIGIBLE
-        found.append(_Discrete(np.append(times, np.inf)[kept], chances[kept]))
+        found.append(_Discrete(times[kept], chances[kept]))
     return found
 
 
-def _finding(
+def _melded(
     estimate: float | None,
-    ends: tuple[float, float] | None,
-    tails: tuple[float, float] | None,
+    forward: _BetaDifference | _Discrete,
+    backward: _BetaDifference | _Discrete,
+    scale: tuple[float, float],
     options: Options,
-    notes: tuple[str, ...] = (),
 ) -> Finding:
-    """`tails` are the p-values for "greater" and for "less"."""
-    pvalue, (low, high) = None, ends or (None, None)
-    if tails is not None:
-        pvalue = float(doubled_tail(*tails, options.alternative))
-    rule = None if pvalue is None else DOUBLED
-    return as_finding(Inference(estimate, low, high, pvalue), two_sided_rule=rule, notes=notes)
+    """The upper limit is minus the lower limit of the difference taken `backward`."""
+    low = high = pvalue = None
+    if (tail := options.tail) is not None:
+        ends = forward.quantile(tail), 0.0 - backward.quantile(tail)
+        low, high = one_sided(*ends, options.alternative)
+    if (null := options.null) is not None:
+        pvalue = doubled_tail(forward.at_most(null), backward.at_most(-null), options.alternative)
+    return as_finding(
+        clipped(Inference(estimate, low, high, pvalue), *scale),
+        two_sided_rule=None if pvalue is None else DOUBLED,
+        notes=(NOT_REACHED,) if estimate is None else (),
+    )

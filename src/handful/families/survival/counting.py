@@ -219,10 +219,8 @@ def _runs(risks: RiskSets, scheme: PermutationScheme) -> list[_Run]:
     """In the order of the risk sets."""
     ends = scheme.block_sizes.cumsum()
     edges = np.unique(np.concatenate([[0], ends, risks.first_events, risks.stops]))
-    strata, are_events = (
-        ends.searchsorted(edges[:-1], "right"),
-        np.isin(edges[:-1], risks.first_events),
-    )
+    strata = ends.searchsorted(edges[:-1], "right")
+    are_events = np.isin(edges[:-1], risks.first_events)
     each = zip(np.diff(edges).tolist(), are_events.tolist(), strata.tolist(), strict=True)
     return [_Run(rows, events, tuple(scheme.blocks[at])) for rows, events, at in each]
 

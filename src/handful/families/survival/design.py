@@ -64,6 +64,11 @@ class Lifetimes(Measurements):
         members = (self.groups == group for group in range(len(self.labels)))
         return [Curve.of(self.times[own], self.happened[own]) for own in members]
 
+    @property
+    def compared(self) -> list[Curve]:
+        """The only curve; or of two, first the one from which the other is subtracted."""
+        return [self.curves[group] for group in (self.contrasts or [(0,)])[0]]
+
     def take(self, kept: Booleans) -> Self:
         return replace(
             self,

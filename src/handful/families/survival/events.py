@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,25 +25,19 @@ TIME_NAMES = "time|day|week|month|year|hour|minute|cycle|life|duration"
 _MAX_CODES = 12
 
 
-class Events(NamedTuple):
-    happened: Booleans
-    meaning: str
-    """What was taken as the event, "died = 1", or "" if no column says."""
+def read_events(column: Labels, stated: object) -> tuple[Booleans, str]:
+    """The rows with the event, and what was taken as one: "died = 1".
 
-
-def read_events(column: Labels, stated: object) -> Events:
-    """`stated` is the option `event_value`: one of the column's values, or a list of them."""
+    `stated` is the option `event_value`: one of the column's values, or a list of them.
+    """
     if stated is None:
         chosen = _evident(column)
     else:
         wanted = stated if isinstance(stated, list | tuple) else [stated]
         chosen = [column.levels[column.position(value, "event_value")] for value in wanted]
-    if not chosen:
-        return Events(
-            np.zeros(len(column.codes), bool), f"{column.name} other than {column.levels[0]}"
-        )
+    meaning = f"= {' or '.join(chosen)}" if chosen else f"other than {column.levels[0]}"
     codes = [column.levels.index(level) for level in chosen]
-    return Events(np.isin(column.codes, codes), f"{column.name} = {' or '.join(chosen)}")
+    return np.isin(column.codes, codes), f"{column.name} {meaning}"
 
 
 def _evident(column: Labels) -> list[str]:
@@ -55,7 +48,8 @@ def _evident(column: Labels) -> list[str]:
     rest = [w for w in words if not (_CENSORED.fullmatch(w) or _NOT_YET.fullmatch(w))]
     if not rest:
         return []
-    if len(rest) == 1 and (_HAPPENED.fullmatch(rest[0]) or _is_all_but_censored(list(words))):
+    all_but_censored = len(words) == 2 and any(map(_CENSORED.fullmatch, words))
+    if len(rest) == 1 and (_HAPPENED.fullmatch(rest[0]) or all_but_censored):
         return [words[rest[0]]]
     if len(column.levels) > _MAX_CODES:
         raise HandfulError(
@@ -72,10 +66,6 @@ def _evident(column: Labels) -> list[str]:
             for level in column.levels
         ),
     )
-
-
-def _is_all_but_censored(words: list[str]) -> bool:
-    return len(words) == 2 and any(map(_CENSORED.fullmatch, words))
 
 
 def _plain(text: str) -> str:

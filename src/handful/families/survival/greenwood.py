@@ -1,6 +1,7 @@
 """The large-sample intervals of R's `survfit`, from Greenwood's standard errors."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,11 @@ from handful.core.method import as_finding
 from handful.core.notes import Note
 from handful.core.options import Options
 from handful.core.result import Finding, Interval
-from handful.families.survival.beta_product import NOT_REACHED, compared
+from handful.families.survival.beta_product import NOT_REACHED
 from handful.families.survival.design import Lifetimes
 from handful.families.survival.options import SurvivalOptions
 from handful.numerics.inference import critical_value, t_test
+from handful.numerics.intervals import clipped, rescaled
 
 _NO_ERROR = Note(
     "Too few events leave no standard error, and so no interval. Survival at a time has an exact "
@@ -21,35 +23,29 @@ _NO_ERROR = Note(
 )
 
 
-def by_error(estimate: float, error: float, df: float | None, options: Options) -> Finding:
+def by_error(
+    estimate: float, error: float, df: float | None, scale: tuple[float, float], options: Options
+) -> Finding:
     if not error or df == 0:
         return Finding(estimate=estimate, notes=(_NO_ERROR,))
-    found = t_test(estimate, error, df, options)
+    found = clipped(t_test(estimate, error, df, options), *scale)
     return as_finding(found, "z" if df is None else "t", standard_error=error)
 
 
-def difference(estimates: list[tuple[float, float]]) -> tuple[float, float]:
+def difference(estimates: Iterable[tuple[float, float]]) -> tuple[float, float]:
     """Of one or two estimates, each with its standard error."""
     values, errors = zip(*estimates, strict=True)
     return values[0] - sum(values[1:]), math.hypot(*errors)
 
 
-def within(found: Finding, least: float, most: float) -> Finding:
-    if found.interval is None:
-        return found
-    return replace(
-        found, interval=Interval(max(found.interval.low, least), min(found.interval.high, most))
-    )
-
-
 def survival_at(design: Lifetimes, options: SurvivalOptions) -> Finding:
-    share, error = difference([curve.at(options.time) for curve in compared(design)])
+    share, error = difference(curve.at(options.time) for curve in design.compared)
     if len(design.labels) > 1 or not error:
-        return within(by_error(share, error, None, options), -1.0, 1.0)
+        return by_error(share, error, None, (-1.0, 1.0), options)
     null = None if options.null is None else math.log(max(options.null, 1e-300))
-    on_logs = by_error(math.log(share), error / share, None, replace(options, null=null))
-    ends = on_logs.interval and Interval(*np.exp(on_logs.interval).tolist())
-    return within(replace(on_logs, estimate=share, interval=ends, standard_error=error), 0.0, 1.0)
+    on_logs = t_test(math.log(share), error / share, None, replace(options, null=null))
+    found = clipped(rescaled(on_logs, np.exp), 0.0, 1.0)._replace(estimate=share)
+    return as_finding(found, "z", standard_error=error)
 
 
 def median(design: Lifetimes, options: SurvivalOptions) -> Finding:

@@ -53,11 +53,7 @@ def with_hazard_ratio(found: Found, design: Lifetimes, options: Options) -> Foun
         root = float(critical_value(None, options.tail))
         low, high = Profile(maximum).limits(direction, root)[0]
         interval = Interval(*map(exp_or_infinity, one_sided(low, high, options.alternative)))
-    spared = [
-        label
-        for label, curve in zip(design.labels, design.curves, strict=True)
-        if not curve.n_events
-    ]
+    spared = [label for at, label in enumerate(design.labels) if not design.curves[at].n_events]
     return replace(
         found,
         estimate=math.exp(maximum.mle[0] / length),

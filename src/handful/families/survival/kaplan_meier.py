@@ -70,10 +70,9 @@ class Curve:
     def log_errors(self) -> Floats:
         return np.asarray(np.sqrt(_greenwood_terms(self.at_risk, self.events).cumsum()))
 
-    def restricted_mean(self, horizon: float) -> tuple[float, float]:
-        """The area under the curve up to this time, and its standard error."""
-        area, variance = restricted_means(self.times, self.at_risk, self.events, horizon)
-        return float(area), math.sqrt(variance)
+    def beta_steps(self) -> tuple[list[Beta], list[Beta]]:
+        """`beta_products` from the start and just after each time, when the censored have left."""
+        return self.beta_products(np.nextafter(np.append(0.0, self.times), np.inf))
 
     def beta_products(self, times: Floats) -> tuple[list[Beta], list[Beta]]:
         """At each time, the distributions whose quantiles are the lower and the upper limit.

@@ -36,7 +36,7 @@ class LogRank(Problem):
                 "No event happened in any group, so there are no hazards to compare. To bound "
                 "survival at a time, give that time as `at`."
             )
-        self.options, self.width = options, len(design.labels)
+        self.width = len(design.labels)
         self.sides = options.alternative if self.width == 2 else "greater"
         self.two_sided_rule = AS_FAR_FROM_ZERO if self.width == 2 else None
         # The scheme's order. Times settle the rest, so that the order of rows changes no draw.
@@ -86,18 +86,13 @@ class LogRank(Problem):
         return Finding(pvalue=pvalue, smallest_pvalue=smallest)
 
     def evaluate(self, permutations: Permutations) -> Finding:
-        null = NullDistribution(self._values(permutations), self.sides, TIED)
+        null = NullDistribution(self.statistics(permutations), self.sides, TIED)
         return Finding(pvalue=null.pvalue(self.observed))
 
-    def _values(self, permutations: Permutations) -> Floats:
+    def statistics(self, permutations: Permutations) -> Floats:
         return permutations.apply(
             lambda at: standardised(*self.moments_of(permutations.groups(at)))
         )
-
-    def distribution(self) -> Distribution:
-        permutations = Permutations(self.scheme, FIGURE_RESAMPLES, self.options.seed)
-        label = f"Log-rank {'z' if self.width == 2 else 'chi-squared'}"
-        return permutations.distribution(self._values(permutations), self.observed, label)
 
     def with_statistic(self, found: Finding) -> Finding:
         if self.width == 2 and self.sides != "two-sided":
@@ -116,13 +111,16 @@ def by_permutation(design: Lifetimes, options: Options) -> Finding:
 
 
 def _distribution(design: Lifetimes, options: Options) -> Distribution:
-    return LogRank(design, options).distribution()
+    problem = LogRank(design, options)
+    permutations = Permutations(problem.scheme, FIGURE_RESAMPLES, options.seed)
+    label = f"Log-rank {'z' if problem.width == 2 else 'chi-squared'}"
+    return permutations.distribution(problem.statistics(permutations), problem.observed, label)
 
 
 def by_formula(design: Lifetimes, options: Options) -> Finding:
     problem = LogRank(design, options)
     found = problem.with_statistic(Finding())
-    if isinstance(found.df, float):
+    if found.df is not None:
         pvalue = special.chdtrc(found.df, found.statistic or 0.0)
     else:
         pvalue = t_pvalue(found.statistic, None, options.alternative)

@@ -127,29 +127,27 @@ _ONE_GROUP = (
 )
 
 
-def _difference(one: Method, quantity: str, **changes: object) -> Method:
-    two = replace(one, designs=(TWO,), quantity=f"Difference in {quantity}", default_null=None)
-    return replace(two, **changes)  # type: ignore[arg-type]
+def _difference(one: Method, quantity: str) -> Method:
+    return replace(one, designs=(TWO,), quantity=f"Difference in {quantity}", default_null=None)
 
 
-_MELDED = {
-    "title": "melded beta product confidence procedure",
-    "sources": (*_SURVIVAL.sources, "Fay, Proschan & Brittain 2015"),
-}
+_melded = partial(
+    replace,
+    title="melded beta product confidence procedure",
+    sources=(*_SURVIVAL.sources, "Fay, Proschan & Brittain 2015"),
+)
+_BY_Z = _difference(_Z, "restricted means")
 _DIFFERENCES = (
-    _difference(
-        _MEDIAN,
-        "medians",
-        **_MELDED,
+    _melded(
+        _difference(_MEDIAN, "medians"),
         counterpart=partial(
             _if_small, Counterpart("permutation", "proportional hazards", "hazard-ratio")
         ),
     ),
-    _difference(_SURVIVAL, "survival", **_MELDED),
+    _melded(_difference(_SURVIVAL, "survival")),
     _difference(_GREENWOOD, "survival"),
-    _difference(
-        _Z,
-        "restricted means",
+    replace(
+        _BY_Z,
         name="permutation",
         title="studentized permutation test",
         assumes=INDEPENDENT,
@@ -160,9 +158,7 @@ _DIFFERENCES = (
         counterpart=Counterpart("z", _LARGE),
         aliases=(),
     ),
-    _difference(
-        _Z, "restricted means", counterpart=partial(_if_small, Counterpart("permutation", _LARGE))
-    ),
+    replace(_BY_Z, counterpart=partial(_if_small, Counterpart("permutation", _LARGE))),
 )
 
 METHODS = (

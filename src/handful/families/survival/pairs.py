@@ -9,13 +9,10 @@ from handful.core.method import Method
 from handful.core.notes import FLOOR, NO_ANSWER, Note, code_of
 from handful.core.options import Options
 from handful.core.result import Finding
-from handful.families.survival.design import SEVERAL, TWO, Lifetimes
+from handful.families.survival.design import SEVERAL, Lifetimes
 from handful.families.survival.options import SurvivalOptions
 from handful.models.pairwise import PairTest, require_baseline, with_pairs
-from handful.numerics.adjustment import (
-    adjusted,
-    choose_adjustment,
-)
+from handful.numerics.adjustment import adjusted, choose_adjustment
 from handful.numerics.cost import shared_budget
 
 MAX_PAIRS = 200
@@ -27,7 +24,7 @@ def for_several(two: Method, overall: Test | None = None) -> Method:
     """With no `overall` test, the least adjusted p-value among the pairs serves as one."""
     return replace(
         two,
-        designs=tuple(kind.replace(TWO, SEVERAL) for kind in two.designs),
+        designs=(SEVERAL, f"{SEVERAL} in blocks") if overall else (SEVERAL,),
         accepts=two.accepts | {"adjust"},
         run=partial(_each_pair, two, overall),
         pair_by_pair=overall is None,

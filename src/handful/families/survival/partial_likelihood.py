@@ -88,12 +88,9 @@ class PartialLikelihood(Likelihood):
         # A search for an infinite estimate can stall where weights underflow, with far to go.
         with np.errstate(all="ignore"):
             _, (score,), (information,) = self.evaluate(found.mle[None])
-        if (
-            self._is_flat(information)
-            or np.ptp(self.x @ np.linalg.solve(information, score)) > 0.01
-        ):
+        if self._is_flat(information):
             return None
-        return found
+        return None if np.ptp(self.x @ np.linalg.solve(information, score)) > 0.01 else found
 
     def _is_flat(self, information: Floats) -> bool:
         return bool(np.linalg.eigvalsh(np.nan_to_num(information))[0] * len(self.x) < 1e-9)

@@ -80,14 +80,10 @@ class _LogRankPlanner(Planner):
         )
         return self.request.pose(VERB, design, ("hazard-ratio",), 1.0)
 
-    def _information(self, n: int, ratio: float) -> float:
-        """About the log of the hazard ratio."""
-        first, second = self.study.sizes(n)
-        events = -first * math.expm1(-ratio * self.end) - second * math.expm1(-self.end)
-        return events * first * second / (first + second) ** 2
-
     def textbook_power(self, n: int, effect: float) -> float:
-        shift = math.log1p(effect) * math.sqrt(self._information(n, 1 + effect))
+        first, second = self.study.sizes(n)
+        events = -first * math.expm1(-(1 + effect) * self.end) - second * math.expm1(-self.end)
+        shift = math.log1p(effect) * math.sqrt(events * first * second / (first + second) ** 2)
         limit = critical_value(None, self.options.tail)
         return float(special.ndtr(directed(shift, self.options.alternative) - limit))
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from handful.core.result import Finding, Interval
 from handful.core.types import Floats, Integers
-from handful.families.survival.beta_product import compared
 from handful.families.survival.design import Lifetimes
-from handful.families.survival.greenwood import by_error, difference, within
+from handful.families.survival.greenwood import by_error, difference
 from handful.families.survival.kaplan_meier import restricted_means
 from handful.families.survival.log_rank import AS_FAR_FROM_ZERO
 from handful.families.survival.options import SurvivalOptions
@@ -25,28 +24,25 @@ _VALUES_AT_ONCE = 12_000  # larger temporary arrays take as long to allocate as 
 
 
 def by_z(design: Lifetimes, options: SurvivalOptions) -> Finding:
-    found = by_error(*_estimate(design, options), None, options)
-    return within(found, -options.time if design.contrasts else 0.0, options.time)
+    scale = -options.time if design.contrasts else 0.0, options.time
+    return by_error(*_estimate(design, options.time), None, scale, options)
 
 
 def by_t(design: Lifetimes, options: SurvivalOptions) -> Finding:
     """With no censoring and every event before the horizon, this is Student's t."""
-    area, error = _estimate(design, options)
+    area, error = _estimate(design, options.time)
     events = int(np.sum(design.happened & (design.times <= options.time)))
     df = max(events - 1, 0)
-    return within(
-        by_error(area, error * math.sqrt(events / (df or 1)), df, options), 0.0, options.time
-    )
+    return by_error(area, error * math.sqrt(events / (df or 1)), df, (0.0, options.time), options)
 
 
 def by_permutation(design: Lifetimes, options: SurvivalOptions) -> Finding:
-    estimate, error = _estimate(design, options)
-    problem = _Studentized(design.two_of(*design.contrasts[0]), options, estimate, error)
-    return permutation_test(problem, options)
+    return permutation_test(_Studentized(design.two_of(*design.contrasts[0]), options), options)
 
 
-def _estimate(design: Lifetimes, options: SurvivalOptions) -> tuple[float, float]:
-    return difference([curve.restricted_mean(options.time) for curve in compared(design)])
+def _estimate(design: Lifetimes, horizon: float) -> tuple[float, float]:
+    each = (restricted_means(c.times, c.at_risk, c.events, horizon) for c in design.compared)
+    return difference((float(area), math.sqrt(variance)) for area, variance in each)
 
 
 class _Studentized(Problem):
@@ -54,10 +50,8 @@ class _Studentized(Problem):
 
     two_sided_rule = AS_FAR_FROM_ZERO
 
-    def __init__(
-        self, design: Lifetimes, options: SurvivalOptions, estimate: float, error: float
-    ) -> None:
-        self.options, self.estimate, self.error = options, estimate, error
+    def __init__(self, design: Lifetimes, options: SurvivalOptions) -> None:
+        self.options, (self.estimate, self.error) = options, _estimate(design, options.time)
         self.scheme = PermutationScheme.of_groups(*np.bincount(design.groups).tolist())
         rows = np.lexsort((design.happened, design.times, design.groups))
         times = design.times[rows]
@@ -90,7 +84,9 @@ class _Studentized(Problem):
         critical = np.sort(directed(values, options.alternative))[~allowed] if allowed else math.inf
         margin = self.error * (float(critical) + _TIED)
         ends = one_sided(self.estimate - margin, self.estimate + margin, options.alternative)
-        return within(replace(found, interval=Interval(*ends)), -options.time, options.time)
+        return replace(
+            found, interval=Interval(*np.clip(ends, -options.time, options.time).tolist())
+        )
 
     def _statistics(self, groups: Integers) -> Floats:
         at_risk, events = self.risks.counts(groups == 0)

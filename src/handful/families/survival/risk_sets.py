@@ -42,7 +42,6 @@ class RiskSets:
         """How many of the rows marked along the last axis are at risk, and have the event."""
         running = np.zeros((*members.shape[:-1], len(self.order) + 1), np.int32)
         np.cumsum(members.take(self.order, axis=-1), axis=-1, out=running[..., 1:])
-        upto = running.take(self.stops, axis=-1)
-        return upto - running.take(self.starts, axis=-1), upto - running.take(
-            self.first_events, axis=-1
-        )
+        edges = self.starts, self.first_events, self.stops
+        before, without_event, upto = (running.take(at, axis=-1) for at in edges)
+        return upto - before, upto - without_event

@@ -107,8 +107,7 @@ def _time(design: Lifetimes, measure: str | None, at: float | None) -> float:
 
 
 def _finish(question: Question[Lifetimes], finding: Finding) -> Finding:
-    design, options = question.design, question.options
-    assert isinstance(options, SurvivalOptions)
+    design, options = question.design, SurvivalOptions.of(question.options)
     if question.method.ratio and options.confidence_level is None:
         finding = _with_ratios(finding, design, options)
     details: dict[str, Any] = {"event": design.event or None, "at": options.at}
@@ -146,15 +145,13 @@ def _each_group(question: Question[Lifetimes]) -> Columns:
 
 
 def _curves(design: Lifetimes) -> Columns:
-    fields = {"time": "times", "at risk": "at_risk", "events": "events", "censored": "censored"}
-    columns = {
-        name: np.concatenate([getattr(curve, field) for curve in design.curves]).tolist()
-        for name, field in (fields | {"survival": "survival"}).items()
-    }
+    names = ["time", "at risk", "events", "censored", "survival"]
+    each = [(c.times, c.at_risk, c.events, c.censored, c.survival) for c in design.curves]
+    columns = [np.concatenate(parts).tolist() for parts in zip(*each, strict=True)]
     if not design.factor:
-        return dict(columns)
+        return side_by_side(names, columns)
     labels = np.repeat(design.labels, [len(curve.times) for curve in design.curves]).tolist()
-    return side_by_side([design.factor, *columns], [labels, *columns.values()])
+    return side_by_side([design.factor, *names], [labels, *columns])
 
 
 VERB = Verb(

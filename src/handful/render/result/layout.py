@@ -42,10 +42,12 @@ def around(
     facts: Sequence[Fact] = (),
     blocks: Layout | None = None,
     answer: Sequence[Fact] = (),
+    overview: Columns | None = None,
 ) -> Layout:
     """The usual layout, with a family's `facts` under the answer.
 
-    `blocks` replace the result's tables, and `answer` the lines for the estimate, interval and p.
+    `blocks` replace the result's tables, `answer` the lines for the estimate, interval and p, and
+    `overview` its descriptive statistics.
     """
     parts, sizes = result.parts, result.effect_sizes
     own = QuantityName.of(result.quantity).effect_size
@@ -60,7 +62,7 @@ def around(
         Heading(": ".join(filter(None, (result.title, result.method_title)))),
         Facts([*(answer or answer_facts(result)), *main, *facts]),
         opinions.line(second, result.quantity),
-        grid_of(result.overview, name="Descriptive statistics"),
+        grid_of(overview or result.overview, name="Descriptive statistics"),
         *([results_grid(parts, parts.title)] if parts else []),
         *(table_grids(result) if blocks is None else blocks),
         Workings([Facts([fact for fact in workings if fact not in facts]), *others]),

@@ -38,22 +38,16 @@ class CoxFit(LinearPredictorFit):
     absorbs_intercept: ClassVar[bool] = True
 
     def summary(self) -> FitSummary:
+        meaning = self.lifetimes.meaning
         return FitSummary(
-            direction=f"log hazard of {self.lifetimes.meaning or 'the event'}",
-            details={
-                "event": self.lifetimes.meaning or None,
-                "events": int(self.lifetimes.happened.sum()),
-            },
+            direction=f"log hazard of {meaning or 'the event'}",
+            details={"event": meaning or None, "events": int(self.lifetimes.happened.sum())},
             fitted=np.exp(self.design.basis.q[:, 1:] @ self.parameters),
         )
 
     def notes(self) -> tuple[str, ...]:
-        spared = levels_without(self.design.frame, self.lifetimes.happened)
-        return (
-            *super().notes(),
-            *map(penalty_note, spared[:3]),
-            *several_maxima_note(self.maximum),
-        )
+        spared = levels_without(self.design.frame, self.lifetimes.happened)[:3]
+        return (*super().notes(), *map(penalty_note, spared), *several_maxima_note(self.maximum))
 
 
 def fit_firth(design: ModelDesign) -> CoxFit:

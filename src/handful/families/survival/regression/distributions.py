@@ -106,10 +106,8 @@ class LifetimeLikelihood(Likelihood):
         with np.errstate(all="ignore"):
             value, slope, curvature = self.errors.terms(z, self.sides)
         falls = np.concatenate([self.columns / scales[..., None], z[..., None]], axis=-1)
-        score, information = (
-            -(slope[:, None] @ falls)[:, 0],
-            falls.mT @ (curvature[..., None] * falls),
-        )
+        score = -(slope[:, None] @ falls)[:, 0]
+        information = falls.mT @ (curvature[..., None] * falls)
         score[:, -1] -= events
         information[:, -1, -1] += events
         return Evaluation(value.sum(axis=1) - events * points[:, -1], score, information)

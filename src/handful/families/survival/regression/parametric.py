@@ -82,10 +82,8 @@ class LifetimeFit(LinearPredictorFit):
         sides, meaning = self.lifetimes.sides, self.lifetimes.meaning
         details = {"event": meaning, "events": int(np.sum(sides == 0))} if meaning else {}
         if self.design.frame.sides is not None:
-            details |= {
-                "below_a_limit": int(np.sum(sides < 0)),
-                "above_a_limit": int(np.sum(sides > 0)),
-            }
+            details["below_a_limit"] = int(np.sum(sides < 0))
+            details["above_a_limit"] = int(np.sum(sides > 0))
         return FitSummary(
             direction=f"log {self.errors.centre} of {self.design.response.name}",
             details={name: value for name, value in details.items() if value},

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
@@ -62,37 +63,30 @@ class LifetimeModel(EventModel):
 
     def settings(self, at: Settings = None) -> tuple[dict[str, Floats], str]:
         """A row of the design matrix for each setting, by name, and what was averaged over."""
-        if not self.frame.terms.sources:
+        if not (sources := self.frame.terms.sources):
             if at:
                 raise HandfulError("The model has no variables to set. Leave out `at`.")
             return {"": np.ones(1)}, ""
-        sources = self.frame.terms.sources
         cells = math.prod(len(factor.levels) for factor in self.frame.terms.factors.values())
         shown = [*(self.factors if cells <= MAX_CELLS else ()), *(at or ())]
         if not shown and not self.factors:
             shown, at = [sources[0]], {sources[0]: observed_values(self.frame, sources[0]).mean()}
         grid = reference_grid(self.frame, list(dict.fromkeys(shown or self.factors[:1])), None, at)
         held = [axis for axis in grid.others if len(axis.values) == 1]
-        names = replace(grid, by=[*grid.compared, *held]).strata
+        names = replace(grid, by=[*grid.compared, *held]).settings
         averaged = replace(grid, others=[axis for axis in grid.others if axis not in held])
-        remark = averaged.description().replace("Marginal means", "Log quantiles")
-        return dict(zip(names, grid.rows[0], strict=True)), remark
+        return dict(zip(names, grid.rows[0], strict=True)), averaged.description("Log quantiles")
 
     def _quantiles(self, shares: Any, at: Settings, given: dict[str, Any]) -> ModelResults:
-        query = self._queries("quantile").settle(
-            "quantile", "derive", given, ("alternative", "null")
-        )
-        (rows, remark), design, found = self.settings(at), self.fit.design, {}
-        for setting, row in rows.items():
-            for share in checked_shares(shares):
-                name = quantile_name(share) + setting
-                judge, subject = (
-                    partial(_quantile, row, share),
-                    f"the {name.replace(' | ', ' at ')}",
-                )
-                found[name] = query.result(
-                    design, name, judge, quantity="Quantile", subject=subject
-                )
+        queries, design, found = self._queries("quantile"), self.fit.design, {}
+        query = queries.settle("quantile", "derive", given, ("alternative", "null"))
+        rows, remark = self.settings(at)
+        for (setting, row), share in product(rows.items(), checked_shares(shares)):
+            own = "median" if share == 0.5 else f"B{100 * share:.6g}"
+            name = f"{own} | {setting}" if setting else own
+            subject = f"the {own} at {setting}" if setting else f"the {own}"
+            judge = partial(_quantile, row, share)
+            found[name] = query.result(design, name, judge, quantity="Quantile", subject=subject)
         return ModelResults.of(found, title=f"Quantiles of {design.response.name}", remark=remark)
 
     def to_dict(self) -> dict[str, Any]:
@@ -104,10 +98,6 @@ def checked_shares(given: Any) -> list[float]:
     if not all(0 < share < 1 for share in shares):
         raise HandfulError("`quantiles` are shares between 0 and 1, as 0.1 is for the B10 life.")
     return shares
-
-
-def quantile_name(share: float) -> str:
-    return "median" if share == 0.5 else f"B{100 * share:.6g}"
 
 
 def _quantile(row: Floats, share: float, inference: ModelInference, options: Options) -> Finding:

@@ -18,7 +18,7 @@ def sentence(model: EventModel) -> str:
     *slopes, (name, spread) = model.coefficients.items()
     quantiles = list(model.quantiles.values())
     shown = [f"{name} = {apa.estimate_of(spread)}"] + [
-        f"{each.title.replace(' | ', ' at ')}: {apa.estimate_of(each)}"
+        f"{each.subject.removeprefix('the ')}: {apa.estimate_of(each)}"
         for each in (quantiles if len(quantiles) <= _MAX_QUANTILES else [])
     ]
     if model.frame.terms.each:

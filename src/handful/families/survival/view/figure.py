@@ -86,8 +86,7 @@ def _numbers_at_risk(
 
 
 def _band(ax: Axes, curve: Curve, level: float) -> None:
-    times = np.append(0.0, curve.times)
-    lower, upper = curve.beta_products(np.nextafter(times, np.inf))
+    times, (lower, upper) = np.append(0.0, curve.times), curve.beta_steps()
     low = [beta.quantile((1 - level) / 2) for beta in lower]
     high = [beta.quantile((1 + level) / 2) for beta in upper]
     ax.fill_between(times, low, high, step="post", color=marks.BLUE, alpha=0.15, linewidth=0)
