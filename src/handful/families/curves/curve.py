@@ -21,7 +21,7 @@ from handful.families.curves.experiments import (
 )
 from handful.families.curves.fit import CurveFit, CurveOptions, fit_pooled
 from handful.families.curves.inference import PooledInference, SandwichInference
-from handful.families.curves.reading import curve_frame, sides_of, specification_of
+from handful.families.curves.reading import curve_frame, specification_of
 from handful.families.curves.result import CurveModel, completed
 from handful.models.asking import ask_model
 from handful.models.assembly import fit_model
@@ -213,9 +213,7 @@ def curve(
     for name, given in (("shared", shared), ("control", control)):
         if given is not None and group is None:
             raise HandfulError(f"`{name}` goes with `group`.")
-    specification = specification_of(
-        sides_of(formula, table)[1], table, model, start, fixed, shared
-    )
+    specification = specification_of(formula, table, model, start, fixed, shared)
     frame = curve_frame(
         formula,
         table,

@@ -72,9 +72,6 @@ class Equation(CurveShape):
         # As in (ec50 / 0)^slope, a term that is infinite or zero whatever the parameters.
         return fitted, [np.where(np.isnan(slopes[n]), 0.0, slopes[n]) for n in self.names]
 
-    def check(self, x: Floats, name: str) -> None:
-        """Only a fit shows where an equation has a value."""
-
 
 def _differentiate(node: Node, known: Mapping[str, Any]) -> tuple[Any, Slopes]:
     """A node's value, and its derivative in each parameter that it holds."""

@@ -27,6 +27,7 @@ from handful.models.inference import JointTest, StandardErrors, notes_of
 from handful.numerics.inference import critical_value
 
 _FEW_DF = 3
+_SAME = "The experiments agree exactly, so there is no residual variance to give an interval."
 
 
 def experiments_of(frame: ModelFrame) -> Labels:
@@ -128,11 +129,8 @@ class ExperimentsInference(CurveInference):
             welch = 1 / max(float(np.sum(shares**2 / np.maximum(sizes - 1, 1))), 1e-300)
             df[at] = min(welch, max(used.sum() - 1, 1))
         errors = np.sqrt(squares.sum(axis=1))
-        same = (
-            "The experiments agree exactly, so there is no residual variance to give an interval."
-        )
         sizes = np.abs(directions) @ np.abs(self.fit.parameters)
-        return StandardErrors(errors, df, [None if ok else same for ok in errors > 1e-9 * sizes])
+        return StandardErrors(errors, df, [None if ok else _SAME for ok in errors > 1e-9 * sizes])
 
     def derived(self, function: Callable[[Floats], float], options: Options) -> Finding:
         found = by_region(self, function, options, delta=True)

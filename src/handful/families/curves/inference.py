@@ -134,9 +134,8 @@ class PooledInference(CurveInference, LikelihoodInference):
         used = [at for at, move in enumerate(moves) if function(mle + move) != function(mle)]
         if any(is_open(every[at]) for at in used):
             note = "The data do not bound a parameter that this depends on."
-            return Finding(
-                estimate=function(mle), interval=Interval(-math.inf, math.inf), notes=(note,)
-            )
+            whole = Interval(-math.inf, math.inf)
+            return Finding(estimate=function(mle), interval=whole, notes=(note,))
         return super().derived(function, options)
 
     def band(self, rows: Floats, options: Options, simultaneous: bool) -> Band:

@@ -21,25 +21,20 @@ def open_notes(fit: CurveFit, rows: Sequence[Finding], alternative: str) -> list
     sides = [_open_sides(*pair, alternative) for pair in zip(fit.quantities, rows, strict=True)]
     if not any(map(any, sides)):
         return []
-    layout = fit.layout
     notes: list[str] = []
-    flat = fit.could_be_flat if isinstance(fit, PooledFit) else [False] * len(layout.groups)
-    for group, label in enumerate(layout.groups):
+    for group, label in enumerate(fit.layout.groups):
         opened = {
             quantity.parameter: ends
             for quantity, ends in zip(fit.quantities, sides, strict=True)
-            if quantity.null is None and (quantity.group or 0) == group and any(ends)
+            if not quantity.comparison and (quantity.group or 0) == group and any(ends)
         }
         if opened:
             whose = f' of "{label}"' if label else ""
-            advice = _advice(fit, group, opened, bool(flat[group]))
-            notes.append(
-                Note(f"The data do not bound {in_series(opened)}{whose}. {advice}", UNBOUNDED)
-            )
+            notes.append(f"{in_series(opened)}{whose}. {_advice(fit, group, opened)}")
     if not notes:
         names = [q.name for q, ends in zip(fit.quantities, sides, strict=True) if any(ends)]
-        notes.append(Note(f"The data do not bound {in_series(names)}. Add doses.", UNBOUNDED))
-    return notes
+        notes.append(f"{in_series(names)}. Add doses.")
+    return [Note(f"The data do not bound {rest}", UNBOUNDED) for rest in notes]
 
 
 def _open_sides(quantity: Quantity, row: Finding, alternative: str) -> tuple[bool, bool]:
@@ -53,7 +48,7 @@ def _open_sides(quantity: Quantity, row: Finding, alternative: str) -> tuple[boo
     return low <= (0 if quantity.logged else -math.inf), high == math.inf
 
 
-def _advice(fit: CurveFit, group: int, opened: dict[str, tuple[bool, bool]], flat: bool) -> str:
+def _advice(fit: CurveFit, group: int, opened: dict[str, tuple[bool, bool]]) -> str:
     layout, shape = fit.layout, fit.layout.shape
     x = np.unique(fit.data.x[fit.data.groups == group, 0])
     name = next(iter(fit.design.frame.terms.predictors))
@@ -64,7 +59,7 @@ def _advice(fit: CurveFit, group: int, opened: dict[str, tuple[bool, bool]], fla
             f"Add {beyond}, hold a parameter with `fixed`, or check `start` and whether two "
             "parameters do the same job."
         )
-    if flat:
+    if isinstance(fit, PooledFit) and fit.could_be_flat[group]:
         return f"No response at all fits about as well. Try {beyond}, or more replicates."
     # The plateaus of a falling curve change ends.
     turned = {"below": "above", "above": "below"} if layout.signs[group] < 0 else {}

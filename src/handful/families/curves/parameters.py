@@ -26,16 +26,26 @@ class Specification:
 class Quantity(NamedTuple):
     """`direction @ parameters + shift`; if it is `logged`, `sign` times the antilog of that."""
 
-    name: str
     parameter: str
-    """Its name without its group, or that of what it compares."""
     group: int | None
+    of: str
+    """Its group's label, or for a comparison, both: "b / a"."""
     direction: Floats
     shift: float = 0.0
     logged: bool = False
     sign: float = 1.0
     null: float | None = None
     """For a comparison of two groups, the value that means no difference."""
+
+    @property
+    def comparison(self) -> str:
+        return "" if self.null is None else "ratio" if self.logged else "difference"
+
+    @property
+    def name(self) -> str:
+        if self.comparison:
+            return f"{self.parameter} {self.comparison}: {self.of}"
+        return self.parameter if self.group is None else f"{self.of}: {self.parameter}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +106,6 @@ class Parameters:
         if shape.halving and "rate" in self.slots:
             own += [
                 rate._replace(
-                    name=self._named(shape.halving, rate.group),
                     parameter=shape.halving,
                     direction=-rate.direction,
                     shift=math.log(math.log(2)),
@@ -104,10 +113,10 @@ class Parameters:
                 )
                 for rate in self._each_group("rate")
             ]
-        named, compared = {quantity.name: quantity for quantity in own}, []
-        for name in shape.compared if len(self.groups) > 1 else ():
-            each = [named.get(self._named(name, at)) for at in range(len(self.groups))]
-            compared += [self._compared(each[0], q) for q in each[1:] if q and each[0]]
+        compared = []
+        for name in shape.compared:
+            each = [quantity for quantity in own if quantity.parameter == name]
+            compared += [_compared(each[0], other) for other in each[1:]]
         return [*compared, *own]
 
     def _each_group(self, name: str) -> list[Quantity]:
@@ -115,9 +124,9 @@ class Parameters:
         apart = len(self.groups) > 1 and name not in self.specification.shared
         return [
             Quantity(
-                self._named(name, group),
                 name,
                 group,
+                self.groups[group or 0],
                 axes[self.slots[name][group or 0]],
                 logged=name in shape.logged,
                 sign=float(self.signs[group or 0]) if name == shape.signed else 1.0,
@@ -125,15 +134,11 @@ class Parameters:
             for group in (range(len(self.groups)) if apart else [None])
         ]
 
-    def _named(self, name: str, group: int | None) -> str:
-        return name if group is None else f"{self.groups[group]}: {name}"
 
-    def _compared(self, first: Quantity, other: Quantity) -> Quantity:
-        word, symbol = ("ratio", "/") if other.logged else ("difference", "-")
-        pair = f"{self.groups[other.group or 0]} {symbol} {self.groups[0]}"
-        return other._replace(
-            name=f"{other.parameter} {word}: {pair}",
-            direction=other.direction - first.direction,
-            shift=0.0,
-            null=float(other.logged),
-        )
+def _compared(first: Quantity, other: Quantity) -> Quantity:
+    return other._replace(
+        of=f"{other.of} {'/' if other.logged else '-'} {first.of}",
+        direction=other.direction - first.direction,
+        shift=0.0,
+        null=float(other.logged),
+    )

@@ -83,9 +83,8 @@ class CurveProfile(Profile):
         squares, mle = self.squares, self.maximum.mle
         if squares.lacks_grid or not self.open_ends(np.eye(len(mle)), root).any():
             return None
-        return self._within(
-            np.vstack([mle, *squares.seeds(self.maximum, self.maximum.ceiling(root))]), root
-        )
+        seeds = squares.seeds(self.maximum, self.maximum.ceiling(root))
+        return self._within(np.vstack([mle, *seeds]), root)
 
     def _within(self, seeds: Floats, root: float) -> tuple[Floats, Floats, Floats]:
         points, sums, inverse = self.squares.solved(seeds)
@@ -148,10 +147,8 @@ class CurveProfile(Profile):
         maximum, mle, every = self.maximum, self.maximum.mle, np.arange(len(directions))
         owners, starts, reached = [every], [np.tile(mle, (len(every), 1))], directions @ mle
         ceilings = maximum.ceiling(root) + np.array([0, 0.7, 2 + root**2]) * maximum.dispersion
-        for seeds in (
-            *self.squares.seeds(maximum, ceilings[-1]),
-            *([tested.points] if tested else []),
-        ):
+        sets = self.squares.seeds(maximum, ceilings[-1])
+        for seeds in [*sets, tested.points] if tested else sets:
             points, values = self._reach(seeds, directions, ceilings[:, None, None])
             farthest, best = values.argmax(axis=1), values.max(axis=1)
             reached, new = np.maximum(reached, best[0]), np.isfinite(best)

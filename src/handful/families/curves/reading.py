@@ -35,7 +35,7 @@ from handful.families.curves.parameters import Specification
 from handful.families.curves.shapes import SHAPES, CurveShape
 
 
-def sides_of(formula: object, table: Table) -> tuple[str, str]:
+def _sides(formula: object, table: Table) -> tuple[str, str]:
     left, right = split_formula(formula, table) if isinstance(formula, str) else ("", None)
     if right is None:
         raise HandfulError(f'A curve needs a formula such as "y ~ dose"; got {formula!r:.60}.')
@@ -43,9 +43,9 @@ def sides_of(formula: object, table: Table) -> tuple[str, str]:
 
 
 def specification_of(
-    right: str, table: Table, model: object, start: object, fixed: object, shared: object
+    formula: str, table: Table, model: object, start: object, fixed: object, shared: object
 ) -> Specification:
-    held, tree = _numbers("fixed", fixed), parse(right, table, free=True)
+    held, tree = _numbers("fixed", fixed), parse(_sides(formula, table)[1], table, free=True)
     if start is not None or (isinstance(tree, Operation) and parameters_in(tree) and not model):
         if model is not None:
             raise HandfulError("A built-in `model` needs no `start`. Leave out one of the two.")
@@ -60,10 +60,9 @@ def specification_of(
     words = [shared] if isinstance(shared, str) else [] if shared is None else shared
     if not isinstance(words, list | tuple | set):
         raise HandfulError(f'`shared` lists parameters, such as ["top"]; got {shared!r:.60}.')
-    common = {
-        _parameter(shape, "shared", part.strip()) for w in words for part in str(w).split(",")
-    }
-    return Specification(shape, held, tuple(n for n in shape.names if n in common - set(held)))
+    parts = (part.strip() for word in words for part in str(word).split(","))
+    common = {_parameter(shape, "shared", part) for part in parts} - set(held)
+    return Specification(shape, held, tuple(name for name in shape.names if name in common))
 
 
 def _numbers(option: str, given: object) -> dict[str, float]:
@@ -121,7 +120,7 @@ def curve_frame(
     missing: Missing,
 ) -> ModelFrame:
     """Its matrix has a column for each predictor, and then an indicator for each group."""
-    left, right = sides_of(formula, table)
+    left, right = _sides(formula, table)
     nodes: dict[str, Node]
     if isinstance(shape, Equation):
         nodes = {name: name for name in shape.columns}

@@ -49,14 +49,14 @@ class CurveModel(Model):
     @property
     def comparisons(self) -> Results:
         """The coefficients that set each group against the first, such as ratios of EC50s."""
-        names = [quantity.name for quantity in self.fit.quantities if quantity.null is not None]
+        names = [quantity.name for quantity in self.fit.quantities if quantity.comparison]
         return Results.of({name: self.coefficients[name] for name in names})
 
     @property
     def leading(self) -> list[str]:
         """The coefficients that the curve was most likely fitted for."""
         compared = self.fit.layout.shape.compared
-        own = [q.name for q in self.fit.quantities if q.parameter in compared and q.null is None]
+        own = [q.name for q in self.fit.quantities if q.parameter in compared and not q.comparison]
         return [*self.comparisons, *own] if own else list(self.coefficients)
 
     @property
@@ -78,7 +78,7 @@ def completed(model: CurveModel, options: Options) -> CurveModel:
     """With what a curve has besides its coefficients."""
     fit = model.fit
     specification, rows = fit.layout.specification, dict(model.coefficients)
-    tested = [q.name for q in fit.quantities if q.null is not None and rows[q.name].pvalue]
+    tested = [q.name for q in fit.quantities if q.comparison and rows[q.name].pvalue]
     if len(tested) > 1:
         adjusted = holm(np.array([rows[name].pvalue for name in tested])).tolist()
         for name, pvalue in zip(tested, adjusted, strict=True):

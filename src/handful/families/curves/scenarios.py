@@ -8,7 +8,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.question import Question
 from handful.families.curves.experiments import ExperimentsFit
-from handful.families.curves.fit import CurveFit, PooledFit
+from handful.families.curves.fit import PooledFit
 from handful.models.design import Coefficient
 from handful.models.scenarios import IndependentErrors, Responses
 from handful.resampling import reruns
@@ -51,16 +51,16 @@ class _RefittedCurve(Simulated):
 def scenarios(question: Question[Coefficient]) -> dict[str, Simulated]:
     if not isinstance(coefficient := question.design, Coefficient):
         raise HandfulError("An audit of a curve is of its parameters. Give it the whole model.")
-    fit = coefficient.model.fit
-    assert isinstance(fit, CurveFit)
+    fit, position = coefficient.model.fit, coefficient.position
+    assert isinstance(fit, PooledFit | ExperimentsFit)
     found = question.with_options(confidence_level=None).find()
     if (truth := found.estimate) is None or found.standard_error is None:
         raise HandfulError(
-            f'The data do not determine "{fit.names[coefficient.position]}", or show no variance, '
+            f'The data do not determine "{fit.names[position]}", or show no variance, '
             "so there is nothing to imitate. Audit another parameter, or hold it with `fixed`."
         )
     kind = IndependentErrors if isinstance(fit, PooledFit) else Experiments
-    sources = _about_curve(fit) if isinstance(fit, PooledFit) else _across(coefficient)
+    sources = _about_curve(fit) if isinstance(fit, PooledFit) else _across(fit, position)
     return {
         name: _RefittedCurve(kind(coefficient, source), truth, truth)
         for name, source in sources.items()
@@ -80,13 +80,11 @@ def _about_curve(fit: PooledFit) -> dict[str, Source]:
     return sources | {UNEQUAL: unequal}
 
 
-def _across(coefficient: Coefficient) -> dict[str, Source]:
+def _across(fit: ExperimentsFit, position: int) -> dict[str, Source]:
     """Experiments vary along the line that moves this coefficient, by as much as they did."""
-    fit = coefficient.model.fit
-    assert isinstance(fit, ExperimentsFit)
     if fit.lost.any():
         raise HandfulError("An experiment does not determine its curve, so it cannot be imitated.")
     deviations = np.nan_to_num(fit.each - fit.parameters)
-    own = deviations @ fit.coefficients.directions[coefficient.position]
+    own = deviations @ fit.coefficients.directions[position]
     scales = own @ deviations / np.linalg.norm(own) / math.sqrt(len(own) - 1)
     return {name: Source.of(shape, scales, fit.parameters) for name, shape in HARD_SHAPES.items()}

@@ -84,9 +84,8 @@ class _Studentized(Problem):
         critical = np.sort(directed(values, options.alternative))[~allowed] if allowed else math.inf
         margin = self.error * (float(critical) + _TIED)
         ends = one_sided(self.estimate - margin, self.estimate + margin, options.alternative)
-        return replace(
-            found, interval=Interval(*np.clip(ends, -options.time, options.time).tolist())
-        )
+        low, high = np.clip(ends, -options.time, options.time).tolist()
+        return replace(found, interval=Interval(low, high))
 
     def _statistics(self, groups: Integers) -> Floats:
         at_risk, events = self.risks.counts(groups == 0)

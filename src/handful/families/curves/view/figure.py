@@ -1,7 +1,6 @@
 """A curve: the points, the fit and its band. On a log axis, a dose of 0 stands apart."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -59,11 +58,8 @@ def _fit(ax: Axes, model: CurveModel) -> None:
 
 def _caption(model: CurveModel, zero: bool) -> None:
     unit, level = model.subjects, words.interval_name(model.confidence_level)
-    size = (
-        f"{model.frame.n:,} readings from n = {model.n:,} experiments"
-        if unit
-        else f"n = {model.n:,}"
-    )
+    size = f"n = {model.n:,}"
+    size = f"{model.frame.n:,} readings from {size} experiments" if unit else size
     curve = model.fit.layout.shape.title + (" at the experiments' mean parameters" if unit else "")
     words.caption(
         f"Points are individual readings ({size})",
@@ -106,13 +102,7 @@ def _log_axis(ax: Axes, x: Floats) -> float:
         gap = (zero * least) ** 0.5
         ticks = [tick for tick in ax.get_xticks() if 0.8 * least <= tick <= ax.get_xlim()[1]]
         ax.set_xticks([zero, *ticks], ["0", *(f"{tick:.6g}" for tick in ticks)])
-        slash: dict[str, Any] = {
-            "marker": [(-0.5, -1), (0.5, 1)],
-            "color": marks.INK,
-            "markersize": 8,
-        }
         marked = gap * (least / zero) ** np.array([-0.05, 0.05])
-        ax.plot(
-            marked, [0, 0], transform=ax.get_xaxis_transform(), linestyle="", clip_on=False, **slash
-        )
+        (slashes,) = ax.plot(marked, [0, 0], transform=ax.get_xaxis_transform(), clip_on=False)
+        slashes.set(linestyle="", marker=[(-0.5, -1), (0.5, 1)], markersize=8, color=marks.INK)
     return float(zero)

@@ -2,8 +2,10 @@
 
 import math
 
+from handful.core.result import Result
 from handful.data.labels import grouped
 from handful.families.curves.inference import is_open
+from handful.families.curves.parameters import Quantity
 from handful.families.curves.result import CurveModel
 from handful.render import apa, procedure
 from handful.render.prose import cite
@@ -14,23 +16,21 @@ _SPOKEN = {"ec50": "EC50", "km": "Km", "half_life": "half-life", "doubling_time"
 def sentence(model: CurveModel) -> str:
     shape, unit = model.fit.layout.shape, model.subjects
     size = apa.size(model.n) + (" independent experiments" if unit else "")
-    names = list(model.leading)
+    names = model.leading
     if not len(model.comparisons):
         names += [name for name in model.coefficients if name not in names]
-    found = apa.first_few((_told(model, name) for name in names), len(names))
+    quantities = dict(zip(model.fit.names, model.fit.quantities, strict=True))
+    found = apa.first_few((_told(quantities[n], model.coefficients[n]) for n in names), len(names))
     tests = "".join(f"; {apa.lowered(test.title)}, {apa.test(test)}" for test in model.tests)
     return f"In the {shape.title} {model.formula}{apa.bracket(size)}, {found}{tests}."
 
 
-def _told(model: CurveModel, name: str) -> str:
-    row = model.coefficients[name]
-    if name in model.comparisons:
-        before, _, after = name.partition(": ")
-        parameter, _, word = before.rpartition(" ")
-        subject = f"the {_SPOKEN.get(parameter, parameter)} {word} ({after})"
-    else:
-        group, _, parameter = name.rpartition(": ")
-        subject = _SPOKEN.get(parameter, parameter) + (f" for {group}" if group else "")
+def _told(quantity: Quantity, row: Result) -> str:
+    subject = _SPOKEN.get(quantity.parameter, quantity.parameter)
+    if quantity.comparison:
+        subject = f"the {subject} {quantity.comparison} ({quantity.of})"
+    elif quantity.group is not None:
+        subject += f" for {quantity.of}"
     if row.estimate is None or math.isinf(row.estimate) or is_open(row):
         ends = apa.estimate(None, row.interval, row.confidence_level)
         return f"{subject} was not determined by the data{apa.bracket(ends)}"

@@ -48,7 +48,7 @@ class UnscaledInference(LikelihoodInference):
             return notes
         return (
             *notes,
-            f"The counts vary {fit.pearson / fit.residual_df:.3g} times as much as the model "
+            f"The counts vary {fit.overdispersion:.3g} times as much as the model "
             "allows (overdispersion, or a curve of the wrong shape), so these intervals are too "
             f"narrow. {self.remedy}.",
         )
@@ -65,11 +65,6 @@ class RobustInference(LikelihoodInference):
     fit: CountFit
 
     @cached_property
-    def pooled(self) -> float:
-        fit = self.fit
-        return max(fit.pearson / fit.residual_df, 1.0) if fit.residual_df else 1.0
-
-    @cached_property
     def leverage(self) -> Floats:
         q = self.fit.design.basis.q
         return np.asarray(self.fit.moments.variance * np.vecdot(q @ self.maximum.covariance, q))
@@ -79,7 +74,7 @@ class RobustInference(LikelihoodInference):
         """HC2. A row with leverage 1 shows no variation, and gets the pooled variance."""
         fit, rest = self.fit, 1 - self.leverage
         squares = (fit.likelihood.y - fit.moments.mean) ** 2 / np.maximum(rest, TINY_SHARE)
-        variances = np.where(rest > 1e-6, squares, self.pooled * fit.moments.variance)
+        variances = np.where(rest > 1e-6, squares, fit.overdispersion * fit.moments.variance)
         influence = fit.design.basis.q @ self.maximum.covariance
         return np.asarray((influence.T * variances) @ influence)
 
@@ -99,12 +94,13 @@ class RobustInference(LikelihoodInference):
         """At least as wide as either estimate, in every direction."""
         root = np.linalg.cholesky(self.maximum.covariance)
         ratios, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, self.sandwich).T))
-        return np.asarray(root @ axes * np.maximum(ratios, self.pooled) @ (root @ axes).T)
+        axes = root @ axes
+        return np.asarray(axes * np.maximum(ratios, self.fit.overdispersion) @ axes.T)
 
     def dispersions(self, directions: Floats) -> Floats:
         plain = np.maximum(self.maximum.errors(directions) ** 2, 1e-300)
         robust: Floats = np.vecdot(directions @ self.sandwich, directions)
-        return np.asarray(np.maximum(robust / plain, self.pooled))
+        return np.asarray(np.maximum(robust / plain, self.fit.overdispersion))
 
     def errors(self, directions: Floats) -> StandardErrors:
         errors = self.maximum.errors(directions) * np.sqrt(self.dispersions(directions))
@@ -129,7 +125,7 @@ class RobustInference(LikelihoodInference):
         """Rao and Scott's first-order correction: the mean of the directions' dispersions."""
         block = np.ix_(held, held)
         ratios = np.linalg.solve(self.maximum.covariance[block], self.sandwich[block]).diagonal()
-        return self._scaled(max(float(ratios.mean()), self.pooled))._test(held, options)
+        return self._scaled(max(ratios.mean(), self.fit.overdispersion))._test(held, options)
 
     def _scaled(self, dispersion: float) -> LikelihoodInference:
         return LikelihoodInference(self.fit.scaled(dispersion, self.df), self.wald)

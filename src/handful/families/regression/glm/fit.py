@@ -88,9 +88,9 @@ class CountFit(FirthFit):
         return Response(f"{response.name} / {sizes.name}", response.values / sizes.values)
 
     @property
-    def excess(self) -> float:
-        """By how much the dispersion passes 1."""
-        return max(self.pearson / self.residual_df - 1, 0.0) if self.residual_df else 0.0
+    def overdispersion(self) -> float:
+        """Pearson's dispersion, or 1 if that is less or unknown."""
+        return max(self.pearson / self.residual_df, 1.0) if self.residual_df else 1.0
 
     @property
     def spread(self) -> float:
@@ -156,7 +156,7 @@ class PoissonFit(CountFit):
 
     @property
     def spread(self) -> float:
-        return self.excess / float(self.moments.mean.mean())
+        return (self.overdispersion - 1) / float(self.moments.mean.mean())
 
     def draw(
         self, parameters: Floats, generator: np.random.Generator, count: int, spread: float = 0.0
@@ -184,7 +184,7 @@ class BinomialFit(CountFit):
     @property
     def spread(self) -> float:
         others = float(np.mean(self.likelihood.sizes - 1))
-        return min(self.excess / others, 0.9) if others else 0.0
+        return min((self.overdispersion - 1) / others, 0.9) if others else 0.0
 
     def draw(
         self, parameters: Floats, generator: np.random.Generator, count: int, spread: float = 0.0

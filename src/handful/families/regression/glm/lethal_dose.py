@@ -20,7 +20,7 @@ from handful.core.plain import plain
 from handful.core.result import Finding, Interval, Result
 from handful.core.results import Results
 from handful.data.expression import columns_in
-from handful.data.formula import Node, Operation
+from handful.data.formula import Node, Operation, spelling
 from handful.data.modelling.frame import ModelFrame
 from handful.data.modelling.predictors import Numeric
 from handful.models.fit import Contrasts
@@ -122,9 +122,9 @@ def _undone(node: Node, values: Any, name: str) -> tuple[str, Any]:
     first, *others = node.arguments
     if node.name in _INVERSES and not others:
         with np.errstate(over="ignore"):
-            return _undone(first, _INVERSES[node.name](values), getattr(first, "text", name))
+            return _undone(first, _INVERSES[node.name](values), spelling(first))
     if node.name == "+" and len(others) == 1 and isinstance(others[0], float):
-        return _undone(first, values - others[0], getattr(first, "text", name))
+        return _undone(first, values - others[0], spelling(first))
     return name, values
 
 

@@ -22,4 +22,5 @@ def layout(result: Result) -> Layout:
     if result.estimate is None and result.measure == "median" and not result.parts:
         facts.insert(0, (result.quantity or "", "not reached"))
     medians = ["not reached" if curve.median is None else curve.median for curve in design.curves]
-    return generic.around(result, facts, blocks, overview={**result.overview, "median": medians})
+    *_, last = result.overview
+    return generic.around(result, facts, blocks, overview={**result.overview, last: medians})
