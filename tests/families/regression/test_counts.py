@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import special, stats
+from scipy import linalg, special, stats
 
 import handful as hf
 
@@ -255,3 +255,13 @@ def test_the_far_limit_for_a_group_in_which_all_have_the_event_is_where_the_devi
     deviances = -2 * (40.5 * special.log_expit(places) + 0.5 * special.log_expit(-places))
     rises = (deviances[1:] - deviances[0]) / dispersion
     assert rises == approx([stats.f.isf(0.05, 1, row.df)] * 2, rel=1e-6)
+
+
+@pytest.mark.parametrize("largest", [10, 10**6, 10**8])
+def test_satterthwaite_s_df_survive_a_count_that_dwarfs_the_rest(largest):
+    x = np.array([0, 0.1, 0.2, 0.3, 0.4, 5])
+    model = hf.fit("y ~ x", data={"y": [1, 2, 0, 3, 5, largest], "x": x}, model="poisson")
+    roots = np.sqrt(model.fitted)[:, None]
+    residual = roots * linalg.null_space((roots * np.vander(x, 2)).T)
+    sizes = np.linalg.eigvalsh(residual.T @ residual)
+    assert model.coefficients["x"].df == approx(sizes.sum() ** 2 / (sizes @ sizes))

@@ -126,3 +126,10 @@ def test_a_plan_is_the_power_of_the_test_itself():
 def test_a_large_plan_has_schoenfelds_number_of_events():
     events = 4 * (1.959964 + 0.841621) ** 2 / math.log(0.8) ** 2
     assert hf.plan("survival", effect=0.8).n == math.ceil(events / 2)
+
+
+@pytest.mark.parametrize("factor", ["arm", "median"])
+def test_a_median_that_is_not_reached_is_shown_in_words(factor):
+    data = {"days": [1, 2, 3, 4, 5, 6], "died": [1, 1, 1, 1, 0, 0], factor: list("aaabbb")}
+    lines = str(hf.survival(f"days ~ {factor}", data=data, event="died")).splitlines()
+    assert ["b", "3", "1", "2", "not", "reached"] in [line.split() for line in lines]

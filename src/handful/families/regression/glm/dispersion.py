@@ -65,14 +65,15 @@ class RobustInference(LikelihoodInference):
     fit: CountFit
 
     @cached_property
-    def leverage(self) -> Floats:
-        q = self.fit.design.basis.q
-        return np.asarray(self.fit.moments.variance * np.vecdot(q @ self.maximum.covariance, q))
+    def hat_root(self) -> Floats:
+        """Orthonormal columns, whose product with their transpose is the hat matrix."""
+        weighted = self.fit.design.basis.q * np.sqrt(self.fit.moments.variance)[:, None]
+        return np.asarray(np.linalg.qr(weighted).Q)
 
     @cached_property
     def sandwich(self) -> Floats:
         """HC2. A row with leverage 1 shows no variation, and gets the pooled variance."""
-        fit, rest = self.fit, 1 - self.leverage
+        fit, rest = self.fit, 1 - np.vecdot(self.hat_root, self.hat_root)
         squares = (fit.likelihood.y - fit.moments.mean) ** 2 / np.maximum(rest, TINY_SHARE)
         variances = np.where(rest > 1e-6, squares, fit.overdispersion * fit.moments.variance)
         influence = fit.design.basis.q @ self.maximum.covariance
@@ -83,9 +84,14 @@ class RobustInference(LikelihoodInference):
         """Satterthwaite's, for the residual sum of squares: fewer if a few rows dominate it."""
         if not self.fit.residual_df:
             return None
-        q, variances, leverage = self.fit.design.basis.q, self.fit.moments.variance, self.leverage
-        shared = self.maximum.covariance @ (q.T * variances**2) @ q
-        spread = variances**2 @ (1 - 2 * leverage) + np.vdot(shared, shared.T)
+        root, variances = self.hat_root, self.fit.moments.variance
+        leverage = np.vecdot(root, root)
+        # The short formula cancels for rows that all but fit themselves, so those are written out.
+        heavy = leverage > 0.5
+        light, rows = variances * ~heavy, root[heavy] @ root.T
+        rows[:, heavy] -= np.eye(len(rows))
+        spread = light**2 @ (1 - 2 * leverage) + np.sum((root.T * light @ root) ** 2)
+        spread += variances[heavy] @ rows**2 @ (variances + light)
         df = (variances @ (1 - leverage)) ** 2 / max(float(spread), 1e-300)
         return float(np.clip(df, 1, self.fit.residual_df))
 
