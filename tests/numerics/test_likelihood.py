@@ -8,7 +8,7 @@ from scipy import special, stats
 import handful as hf
 from handful.numerics.least_squares import SumOfSquares
 from handful.numerics.likelihood import Evaluation, Likelihood, find_maximum
-from handful.numerics.profile import Profile
+from handful.numerics.profile import ProfileLikelihood
 
 
 class Logistic(Likelihood):
@@ -36,8 +36,10 @@ def test_a_penalised_likelihood_agrees_with_the_compiled_one(dataset):
     maximum = find_maximum(Logistic(x, data["HG"].to_numpy(), True))
     rows = hf.fit("HG ~ NV + PI + EH", data=data).coefficients.values()
     assert maximum.mle == approx([row.estimate for row in rows], rel=1e-5)
-    ends = Profile(maximum).limits(np.eye(4), stats.norm.isf(0.025))
-    squares = maximum.statistic(Profile(maximum).best_at(np.eye(4), np.zeros(4)).deviances)
+    ends = ProfileLikelihood(maximum).limits(np.eye(4), stats.norm.isf(0.025))
+    squares = maximum.statistic(
+        ProfileLikelihood(maximum).best_at(np.eye(4), np.zeros(4)).deviances
+    )
     assert ends == approx(np.array([row.interval for row in rows]), rel=1e-5)
     assert squares == approx([row.statistic for row in rows])
     assert find_maximum(Logistic(x, data["HG"].to_numpy(), False)) is None
@@ -61,5 +63,5 @@ def test_a_line_s_profile_is_the_t_interval_in_any_units(seed, unit):
     x, y = np.random.default_rng(seed).normal(size=(2, 7))
     maximum = find_maximum(Line(x, y * unit))
     line, root = stats.linregress(x, y), stats.t.isf(0.025, 5)
-    ends = Profile(maximum).limits(np.eye(2)[1:], root)[0] / unit
+    ends = ProfileLikelihood(maximum).limits(np.eye(2)[1:], root)[0] / unit
     assert ends == approx([line.slope - root * line.stderr, line.slope + root * line.stderr])

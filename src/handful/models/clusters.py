@@ -14,7 +14,7 @@ from handful.models.basis import TINY_SHARE
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters:
+class ClusterLeverages:
     """Each cluster's block of the hat matrix, decomposed. Leading axes hold several models."""
 
     leverages: Floats
@@ -42,9 +42,9 @@ class Clusters:
 
     def relies_on_one(self, directions: Floats, share: float = TINY_SHARE) -> Booleans:
         """Whether each rests in part on one cluster alone, whose error no residual shows."""
-        lone = self.inflation == 0
-        some = lone.reshape(-1, *lone.shape[-2:]).any(axis=0)
-        parts = (self.turned[..., some, :] * lone[..., some, None]) @ directions.mT
+        leverage_one = self.inflation == 0
+        some = leverage_one.reshape(-1, *leverage_one.shape[-2:]).any(axis=0)
+        parts = (self.turned[..., some, :] * leverage_one[..., some, None]) @ directions.mT
         return np.asarray(np.sum(parts**2, axis=-2) > share * np.vecdot(directions, directions))
 
     def df(self, span: Floats, among: Integers | slice = slice(None)) -> Floats:

@@ -18,7 +18,7 @@ from handful.models.inference import JointTest, Smooth, WaldInference, confounde
 from handful.models.kinds import Infer, ModelMethod
 from handful.numerics.inference import critical_value, one_sided, t_pvalue
 from handful.numerics.likelihood import Maximum, too_flat
-from handful.numerics.profile import Profile
+from handful.numerics.profile import ProfileLikelihood
 from handful.numerics.profile_function import FunctionProfile
 
 _MAX_PROFILE_STEPS = 3e9
@@ -36,8 +36,8 @@ class LikelihoodInference(WaldInference):
         return maximum
 
     @property
-    def profile(self) -> Profile:
-        return Profile(self.maximum)
+    def profile(self) -> ProfileLikelihood:
+        return ProfileLikelihood(self.maximum)
 
     @property
     def covariance(self) -> Floats:

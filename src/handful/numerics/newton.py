@@ -24,7 +24,7 @@ _DIAGONAL = np.eye(2, dtype=bool)
 _RIDGE = 1e-14
 
 
-class State(NamedTuple):
+class Iterate(NamedTuple):
     """For each search. The deviance is infinite outside the model's domain."""
 
     points: Floats
@@ -77,7 +77,7 @@ class Goal:
         """From two deviances, and the rise in the `values` times its multiplier."""
         return before - after
 
-    def undecided(self, at: Integers, state: State, step: Step, pending: Floats) -> Booleans:
+    def undecided(self, at: Integers, state: Iterate, step: Step, pending: Floats) -> Booleans:
         """Which should go on, given the gain that is still `pending`, in dispersions."""
         return pending > self.tolerance
 
@@ -85,7 +85,7 @@ class Goal:
 class BestOfRivals(Goal):
     """Of several starts only the best needs its last digits, and a laggard would never catch up."""
 
-    def undecided(self, at: Integers, state: State, step: Step, pending: Floats) -> Booleans:
+    def undecided(self, at: Integers, state: Iterate, step: Step, pending: Floats) -> Booleans:
         deviances = state.deviances[at]
         behind = (deviances - state.deviances.min()) / self.likelihood.dispersion(deviances)
         return pending > np.where(behind > 1e-11, np.maximum(1e-4, 3e-3 * behind), self.tolerance)
@@ -104,7 +104,7 @@ def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
     for _ in range(_MAX_ENDLESS_STEPS if endless else _MAX_STEPS):
         if not len(at):
             break
-        now = State(*(part.take(at, axis=0) for part in state))
+        now = Iterate(*(part.take(at, axis=0) for part in state))
         dispersions, damped = likelihood.dispersion(now.deviances), damping[at]
         metric = curved / likelihood.strides(now.points) ** 2
         curvature = now.information + learned[at] if learns else now.information
@@ -147,7 +147,7 @@ def search(goal: Goal, starts: Floats, held: Booleans | None = None) -> Found:
     return Found(state.points, state.deviances, settled, (pending < 1e-4) & (lengths < _SHORT / 25))
 
 
-def _step(goal: Goal, at: Integers, now: State, curvature: Floats) -> Step:
+def _step(goal: Goal, at: Integers, now: Iterate, curvature: Floats) -> Step:
     """To the quadratic's lowest point, and from there by the cheapest path to the goal."""
     inverse, gradients = scaled_inverse(curvature), goal.gradients(at, now.points)
     move, path = times(inverse, now.scores), times(inverse, gradients)
@@ -159,7 +159,7 @@ def _step(goal: Goal, at: Integers, now: State, curvature: Floats) -> Step:
     return Step(move, deviances, np.abs(gain), multipliers, gradients)
 
 
-def _evaluated(goal: Goal, at: Integers, points: Floats, short: bool = False) -> State:
+def _evaluated(goal: Goal, at: Integers, points: Floats, short: bool = False) -> Iterate:
     """Unless the step was `short`, the linear parameters are first set for the goal."""
     likelihood = goal.likelihood
     if len(linear := likelihood.linear) and not short:
@@ -170,7 +170,7 @@ def _evaluated(goal: Goal, at: Integers, points: Floats, short: bool = False) ->
             points[:, linear] += multipliers[:, None] * path
     loglik, score, information = likelihood.evaluate(points)
     usable = np.isfinite(loglik + information.sum(axis=(1, 2)))
-    return State(points, np.where(usable, -2 * loglik, np.inf), score, information)
+    return Iterate(points, np.where(usable, -2 * loglik, np.inf), score, information)
 
 
 def _learned(information: Floats, learned: Floats, step: Floats, change: Floats) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from handful.core.errors import HandfulError
 from handful.core.types import Booleans, Floats, Integers
 from handful.numerics.likelihood import LOWER, Best, Maximum, too_flat
-from handful.numerics.newton import Goal, State, Step, search
+from handful.numerics.newton import Goal, Iterate, Step, search
 from handful.numerics.work import run_pieces
 
 INSIDE = 1e-3
@@ -43,7 +43,7 @@ class Limit(Goal):
         fall: Floats = np.maximum(before, self.ceiling) - np.maximum(after, self.ceiling)
         return 2 * (progress + fall)
 
-    def undecided(self, at: Integers, state: State, step: Step, pending: Floats) -> Booleans:
+    def undecided(self, at: Integers, state: Iterate, step: Step, pending: Floats) -> Booleans:
         """It also keeps the farthest value that each has `reached` within the region."""
         points, excess = state.points[at], state.deviances[at] - self.ceiling
         values = self.values(at, points) - np.fmax(excess / (2 * step.multipliers), 0.0)
@@ -59,7 +59,7 @@ class Limit(Goal):
 
 
 @dataclass(frozen=True)
-class Profile:
+class ProfileLikelihood:
     """A model that knows better where to start its searches overrides `best_at`, `extremes`
     and `candidates`."""
 

@@ -11,7 +11,7 @@ from handful.core.errors import HandfulError
 from handful.core.types import Floats, Integers
 from handful.numerics.likelihood import Best
 from handful.numerics.newton import search
-from handful.numerics.profile import Limit, Profile
+from handful.numerics.profile import Limit, ProfileLikelihood
 from handful.numerics.roots import find_root
 
 _MAX_TANGENTS = 40
@@ -20,7 +20,7 @@ _ROOTS = (1.0, 2.0, 3.0, 4.0, 6.0, 9.0, 15.0, 25.0, 40.0)
 
 @dataclass(frozen=True)
 class FunctionProfile:
-    profile: Profile
+    profile: ProfileLikelihood
     values: Callable[[Floats], Floats]
     """For each row of parameters."""
     gradient: Callable[[Floats], Floats]

@@ -27,7 +27,7 @@ _PAIRS_A_PIECE = 2_000_000
 _NUMBERS_A_BLOCK = 1 << 18
 
 
-class Tally(NamedTuple):
+class GroupTally(NamedTuple):
     """Weights of permutations. Tallies of separate permutations add."""
 
     total: float
@@ -35,7 +35,7 @@ class Tally(NamedTuple):
     histogram: Floats
 
     @classmethod
-    def of(cls, tallies: "list[Tally]") -> "Tally":
+    def of(cls, tallies: "list[GroupTally]") -> "GroupTally":
         totals, extremes, histograms = zip(*tallies, strict=True)
         return cls(sum(totals), sum(extremes), reduce(np.add, histograms))
 
@@ -63,12 +63,12 @@ class Separation:
     def observed(self) -> Floats:
         return self.layout.totals(self._centred) @ self.scores
 
-    def count(self, permutations: GroupPermutations) -> Tally:
+    def count(self, permutations: GroupPermutations) -> GroupTally:
         """Tally every permutation."""
         pieces = list(self._pieces(permutations))
-        return Tally.of(run_pieces(self._tally, pieces, "Counting"))
+        return GroupTally.of(run_pieces(self._tally, pieces, "Counting"))
 
-    def tally(self, sums: Integers) -> Tally:
+    def tally(self, sums: Integers) -> GroupTally:
         """Tally permutations given as the groups' sums, one permutation a row."""
         nothing = Sums(np.zeros((1, sums.shape[1]), np.int64), np.ones(1))
         return self._tally([(nothing, Sums(sums, np.ones(len(sums))))])
@@ -77,11 +77,11 @@ class Separation:
         """The quadratic form for each such permutation."""
         return np.asarray((((sums - self._expected) @ self.scores) ** 2).sum(axis=1))
 
-    def adjusted_pvalues(self, tally: Tally) -> Floats:
+    def adjusted_pvalues(self, tally: GroupTally) -> Floats:
         """For each contrast, the share of permutations whose largest t is at least its own."""
         return np.asarray(_tails(tally)[np.searchsorted(self._edges, self._marks, "right") - 1])
 
-    def critical(self, tally: Tally, alpha: float) -> float:
+    def critical(self, tally: GroupTally, alpha: float) -> float:
         """The least t, to 4 digits, that the largest reaches with a chance of at most `alpha`."""
         rare = np.flatnonzero(_tails(tally) <= rejection_limit(alpha))
         edge = float(self._edges[rare[0]]) if len(rare) else 1.0
@@ -157,7 +157,7 @@ class Separation:
         if piece:
             yield piece
 
-    def _tally(self, piece: list[tuple[Sums, Sums]]) -> Tally:
+    def _tally(self, piece: list[tuple[Sums, Sums]]) -> GroupTally:
         from handful.exact.groups.group_sums_kernel import tally
 
         total, extreme, histogram = 0.0, 0.0, np.zeros(len(self._edges))
@@ -166,10 +166,10 @@ class Separation:
             right = np.ascontiguousarray(self._weights.T @ columns.sums.T)
             extreme += tally(left, rows.ways, right, columns.ways, *self._settings, histogram)
             total += float(rows.ways.sum() * columns.ways.sum())
-        return Tally(total, extreme, histogram)
+        return GroupTally(total, extreme, histogram)
 
 
-def _tails(tally: Tally) -> Floats:
+def _tails(tally: GroupTally) -> Floats:
     return np.minimum(np.cumsum(tally.histogram[::-1])[::-1] / tally.total, 1.0)
 
 

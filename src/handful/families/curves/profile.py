@@ -8,15 +8,15 @@ import numpy as np
 from handful.core.types import Booleans, Floats, Integers, Numbers
 from handful.families.curves.squares import CurveSquares
 from handful.numerics.likelihood import Best, Maximum
-from handful.numerics.newton import State, Step, search
-from handful.numerics.profile import INSIDE, Limit, Profile
+from handful.numerics.newton import Iterate, Step, search
+from handful.numerics.profile import INSIDE, Limit, ProfileLikelihood
 
 _TAIL = 8.0
 _MAX_PLAUSIBLE = 10_000  # to bound memory
 
 
 @dataclass(frozen=True)
-class CurveProfile(Profile):
+class CurveProfile(ProfileLikelihood):
     """Searches also start from the grid's seeds. For want of those, an equation searches twice."""
 
     squares: CurveSquares
@@ -176,7 +176,7 @@ class _OpenLimit(Limit):
         super().__init__(maximum, root, directions)
         self.far, self.owners = far, owners
 
-    def undecided(self, at: Integers, state: State, step: Step, pending: Floats) -> Booleans:
+    def undecided(self, at: Integers, state: Iterate, step: Step, pending: Floats) -> Booleans:
         going, passed = super().undecided(at, state, step, pending), self.reached >= self.far
         return going & ~np.isin(self.owners[at], self.owners[passed]) if passed.any() else going
 

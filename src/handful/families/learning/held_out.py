@@ -258,15 +258,15 @@ def pairs_as_results(pairs: Mapping[tuple[str, str], Result], model: str | None 
     return Results.of(chosen, title=f"Models compared ({how})")
 
 
-def lone_class_notes(data: Features) -> tuple[str, ...]:
+def singleton_notes(data: Features) -> tuple[str, ...]:
     if not data.levels:
         return ()
     counts = np.bincount(np.unique([data.y.astype(np.int64), data.units], axis=1)[0])
-    lone = [level for level, count in zip(data.levels, counts, strict=True) if count == 1]
-    if not lone:
+    singletons = [level for level, count in zip(data.levels, counts, strict=True) if count == 1]
+    if not singletons:
         return ()
     return (
         f"There is only one {'row' if data.frame.subjects is None else 'subject'} of "
-        f"{listing(lone)}. Held out, it leaves nothing to learn its "
+        f"{listing(singletons)}. Held out, it leaves nothing to learn its "
         "class from, so it counts as an error. Collect more, or merge it with another class.",
     )

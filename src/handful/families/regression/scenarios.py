@@ -11,7 +11,7 @@ from handful.core.question import Question
 from handful.core.types import Floats
 from handful.models.design import Coefficient
 from handful.models.scenarios import Responses
-from handful.numerics.profile import Profile
+from handful.numerics.profile import ProfileLikelihood
 from handful.resampling.reruns import Arrays
 from handful.resampling.scenario import LIKE_YOURS, Simulated
 
@@ -39,6 +39,8 @@ def population(coefficient: Coefficient, no_effect: bool, **how: float) -> Simul
     fit: Any = coefficient.model.fit
     contrast, point = fit.coefficients.take([coefficient.position]), fit.parameters
     if no_effect:
-        (point,), _ = Profile(fit.maximum).best_near(point, contrast.directions, -contrast.shifts)
+        (point,), _ = ProfileLikelihood(fit.maximum).best_near(
+            point, contrast.directions, -contrast.shifts
+        )
     truth = 0.0 if no_effect else float(contrast.at(point)[0])
     return Simulated(FromFit(coefficient, partial(fit.draw, point, **how)), truth, truth)

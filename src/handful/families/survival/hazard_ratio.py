@@ -15,7 +15,7 @@ from handful.families.survival.partial_likelihood import PartialLikelihood
 from handful.families.survival.risk_sets import RiskSets
 from handful.numerics.adjustment import Found
 from handful.numerics.inference import critical_value, exp_or_infinity, one_sided
-from handful.numerics.profile import Profile
+from handful.numerics.profile import ProfileLikelihood
 
 _FROM_COX = (
     "Hazard ratios came from Cox's model with Firth's penalty and Efron's rule for ties, with "
@@ -51,7 +51,7 @@ def with_hazard_ratio(found: Found, design: Lifetimes, options: Options) -> Foun
     interval, direction = None, np.array([[1 / length]])
     if options.tail is not None:
         root = float(critical_value(None, options.tail))
-        low, high = Profile(maximum).limits(direction, root)[0]
+        low, high = ProfileLikelihood(maximum).limits(direction, root)[0]
         interval = Interval(*map(exp_or_infinity, one_sided(low, high, options.alternative)))
     spared = [label for at, label in enumerate(design.labels) if not design.curves[at].n_events]
     return replace(

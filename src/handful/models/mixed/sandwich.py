@@ -10,13 +10,13 @@ import numpy as np
 
 from handful.core.errors import HandfulError
 from handful.core.types import Floats
-from handful.models.clusters import Clusters
+from handful.models.clusters import ClusterLeverages
 from handful.models.mixed.approximations import FTest
 from handful.models.mixed.criterion import covariances
 from handful.models.mixed.reml import RemlFit
 
 _MAX_CELLS = 20_000_000
-_LONE = 1e-8
+_NEGLIGIBLE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Sandwich:
     """
 
     fit: RemlFit
-    clusters: Clusters
+    clusters: ClusterLeverages
     meat: Floats
 
     @classmethod
@@ -37,9 +37,9 @@ class Sandwich:
         information, scores = _block_products(fit)
         root = (fit.root / fit.unit[:, None, None])[:, None]
         shares, axes = np.linalg.eigh(root.mT @ information @ root)
-        shares = np.where(shares < 1 - _LONE, shares.clip(0), 1.0)
+        shares = np.where(shares < 1 - _NEGLIGIBLE, shares.clip(0), 1.0)
         # Any rows with a block's cross-products serve as its own, and these are already turned.
-        clusters = Clusters(shares, np.eye(width), np.sqrt(shares)[..., None] * axes.mT)
+        clusters = ClusterLeverages(shares, np.eye(width), np.sqrt(shares)[..., None] * axes.mT)
         along = ((scores / fit.unit[:, None, None])[..., None, :] @ root @ axes)[..., 0, :]
         scores = np.vecdot(axes, (along * clusters.inflation)[..., None, :])
         return cls(fit, clusters, scores.mT @ scores)
@@ -53,7 +53,7 @@ class Sandwich:
         variances = np.vecdot(weights @ self.meat, weights)
         units = weights / np.maximum(np.linalg.norm(weights, axis=2, keepdims=True), 1e-300)
         df = np.stack([self._df(unit[..., None]) for unit in units.swapaxes(0, 1)], axis=1)
-        usable = (df > 0) & (variances > _LONE**2 * np.vecdot(weights, weights))
+        usable = (df > 0) & (variances > _NEGLIGIBLE**2 * np.vecdot(weights, weights))
         return np.sqrt(np.where(usable, variances, np.nan)), df
 
     def joint_test(self, directions: Floats) -> FTest:
@@ -62,14 +62,16 @@ class Sandwich:
         values = np.linalg.solve(triangle.mT, (self.fit.coefficients @ directions.T)[..., None])
         variances, axes = np.linalg.eigh(span.mT @ self.meat @ span)
         df = self._df(span) - size + 1
-        usable = (df > 1 - 1e-6) & (variances[:, 0] > _LONE**1.5 * np.maximum(variances[:, -1], 1))
+        usable = (df > 1 - 1e-6) & (
+            variances[:, 0] > _NEGLIGIBLE**1.5 * np.maximum(variances[:, -1], 1)
+        )
         wald = np.sum((values.mT @ axes)[:, 0] ** 2 / np.maximum(variances, 1e-100), axis=1)
         scale = np.where(usable, df, np.nan) / (df + size - 1)
         return FTest(scale * wald / size, df, scale)
 
     def _df(self, span: Floats) -> Floats:
-        lone = self.clusters.relies_on_one(span.mT, 1e-6).any(axis=1)
-        return np.where(lone, np.nan, self.clusters.df(span))
+        leverage_one = self.clusters.relies_on_one(span.mT, 1e-6).any(axis=1)
+        return np.where(leverage_one, np.nan, self.clusters.df(span))
 
 
 def _block_products(fit: RemlFit) -> tuple[Floats, Floats]:

@@ -111,7 +111,7 @@ def _scored(trial: CrossValidation, trees: Tree, findings: str) -> TreeModel:
         n=data.n,
         dropped=exclusions.dropped,
         dropped_rows=exclusions.dropped_rows,
-        notes=(*doubts, *held_out.lone_class_notes(data), *exclusions.notes),
+        notes=(*doubts, *held_out.singleton_notes(data), *exclusions.notes),
         frame=data.frame,
         fitted=None if data.levels else score.predicted.values,
         residuals=None if data.levels else score.observed.values - score.predicted.values,

@@ -137,7 +137,7 @@ def _validation(
     for name, score in scores.items() if pairs else ():
         parts = held_out.pairs_as_results(pairs, name)
         scores[name] = replace(score, parts=parts, adjusted_pvalue=adjusted.get(name))
-    about_data = (*held_out.lone_class_notes(rows), *rows.frame.exclusions.notes)
+    about_data = (*held_out.singleton_notes(rows), *rows.frame.exclusions.notes)
     verdict = _chance_notes(scores, alpha) or _ranking_notes(scores, pairs, alpha)
     return Validation.of(
         {name: replace(score, notes=about_data) for name, score in scores.items()},

@@ -17,7 +17,7 @@ from handful.families.means.factorial.layout import Occasions, Weights
 from handful.families.means.factorial.methods import fits_gls
 from handful.families.means.factorial.repeated import SplitPlot
 from handful.families.means.factorial.strata import Stratum, StratumFit, box_f, satterthwaite_df
-from handful.models.clusters import Clusters
+from handful.models.clusters import ClusterLeverages
 from handful.numerics.means import Estimate
 from handful.numerics.oneway import f_inference
 
@@ -123,7 +123,7 @@ class Generalised(SplitPlot):
         for whitened, some in self._chosen:
             turned = np.linalg.solve(whitened.r.T, np.nan_to_num(directions).T).T.astype(float)
             coordinates, residuals = whitened.fit(self._residuals[some])
-            clusters = Clusters.of(whitened.q)
+            clusters = ClusterLeverages.of(whitened.q)
             scores = clusters.scores(residuals, turned) * ~clusters.relies_on_one(turned)
             scores *= np.linalg.norm(scores, axis=1, keepdims=True) > floors[some]
             values = ordinary[some] + coordinates @ turned.T
@@ -136,12 +136,12 @@ class Generalised(SplitPlot):
         return f_inference(*self._each(self.model.tested(term), self._box))
 
     def _box(
-        self, values: Floats, scores: Floats, clusters: Clusters, directions: Floats
+        self, values: Floats, scores: Floats, clusters: ClusterLeverages, directions: Floats
     ) -> Sequence[Floats]:
         return box_f(values, scores * (not clusters.relies_on_one(directions).any()), self._members)
 
     def _welch(
-        self, values: Floats, scores: Floats, clusters: Clusters, directions: Floats
+        self, values: Floats, scores: Floats, clusters: ClusterLeverages, directions: Floats
     ) -> Sequence[Floats]:
         # So many at a time need no more room than the model's own columns.
         batches = np.array_split(

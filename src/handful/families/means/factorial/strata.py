@@ -13,7 +13,7 @@ import numpy as np
 from handful.core.method import Inference
 from handful.core.types import Booleans, Floats, Integers, Numbers
 from handful.models.basis import ROUNDING, TINY_SHARE, Basis, added_span, orthonormalise
-from handful.models.clusters import Clusters, squared_gram
+from handful.models.clusters import ClusterLeverages, squared_gram
 from handful.numerics.means import Estimate
 from handful.numerics.oneway import f_inference
 
@@ -130,8 +130,8 @@ class Stratum:
         return slots
 
     @cached_property
-    def clusters(self) -> Clusters:
-        return Clusters.of(self.basis.q[self.slots] * (self.slots >= 0)[..., None])
+    def clusters(self) -> ClusterLeverages:
+        return ClusterLeverages.of(self.basis.q[self.slots] * (self.slots >= 0)[..., None])
 
     @cached_property
     def members(self) -> Members:

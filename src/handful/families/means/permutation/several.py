@@ -14,7 +14,7 @@ from handful.core.types import Floats, Integers
 from handful.data.designs import Blocks, Groups
 from handful.exact.groups.block_ranks import rank_scores
 from handful.exact.groups.group_sums import GroupPermutations, scaled_bits
-from handful.exact.groups.group_tally import Separation, Tally
+from handful.exact.groups.group_tally import GroupTally, Separation
 from handful.exact.groups.layout import Layout, whitening
 from handful.exact.groups.state_counts import MAX_ROWS
 from handful.families.means.groups import analyses, group_means
@@ -72,7 +72,7 @@ class GroupsProblem(Problem):
         elif permutations.exact:
             self.tally = separation.count(self.states)
         else:
-            self.tally = Tally.of(self._drawn(permutations, separation.tally))
+            self.tally = GroupTally.of(self._drawn(permutations, separation.tally))
         # Exchanging whole groups of the same sizes changes no statistic.
         ties = math.prod(map(math.factorial, np.bincount(self.layout.twins()).tolist()))
         least = ties / self.scheme.count if self.scheme.count else 0.0
@@ -173,7 +173,7 @@ def _rank_effects(statistic: float, layout: Layout) -> dict[str, float]:
 
 def _max_t(
     separation: Separation,
-    tally: Tally,
+    tally: GroupTally,
     overall: Finding,
     analysis: VarianceAnalysis,
     options: Options,
