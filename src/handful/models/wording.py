@@ -14,9 +14,10 @@ from handful.render.results.wording import listing
 
 def sentence(model: Model) -> str:
     nuisance = _nuisance_terms(model)
-    unlisted = {model.frame.terms.names[at] for term in nuisance for at in term.columns}
-    names = [name for name in model.slopes if name.rpartition(": ")[2] not in unlisted]
-    names = names or list(model.coefficients)
+    columns = [model.frame.terms.names[at] for term in nuisance for at in term.columns]
+    designs = model.queries.designs if model.queries else ()
+    unlisted = {design.key(name) for design in designs for name in columns}
+    names = [name for name in model.slopes if name not in unlisted] or list(model.coefficients)
     first, adjusted = model.coefficients[names[0]], [term.name for term in nuisance]
     baselines = [
         f"{name} = {level}" for name, level in model.baselines.items() if name not in adjusted

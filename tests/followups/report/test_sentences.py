@@ -199,3 +199,11 @@ def test_averaged_replicates_are_mentioned():
 
 def test_a_t_test_needs_no_two_sided_rule():
     assert "Tests were two-sided." in hf.compare(X, Y).methods()
+
+
+@pytest.mark.parametrize("outcomes", ["y", "y + z"])
+def test_subjects_are_not_listed_whatever_their_labels_hold(outcomes):
+    y, z, x = np.random.default_rng(1).normal(size=(3, 24))
+    data = {"y": y, "z": z, "x": x, "subject": [f"site 1: s{at // 2}" for at in range(24)]}
+    sentence = hf.fit(f"{outcomes} ~ x + subject", data=data).sentence()
+    assert "adjusting for subject" in sentence and "site 1" not in sentence
