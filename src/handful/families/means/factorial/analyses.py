@@ -1,7 +1,7 @@
 """Analyses with one error stratum: of independent rows, a crossover, or a random intercept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -46,6 +46,7 @@ class Classical:
     """Least squares with one error variance. Other analyses change how it judges uncertainty."""
 
     design: Factorial
+    _lines: dict[str, Squares] = field(default_factory=dict, init=False)
 
     has_squares: ClassVar[bool] = True
 
@@ -79,6 +80,11 @@ class Classical:
         return finding
 
     def squares(self, term: str) -> Squares:
+        if term not in self._lines:
+            self._lines[term] = self._squares(term)
+        return self._lines[term]
+
+    def _squares(self, term: str) -> Squares:
         return Squares(*self.fit.squares(term), self.fit.residual_squares, self.stratum.df)
 
     def is_testable(self, term: str) -> bool:

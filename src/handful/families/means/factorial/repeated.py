@@ -82,7 +82,7 @@ class SplitPlot(Classical):
     def is_testable(self, term: str) -> bool:
         return len(self.fit_for(term).stratum.tested(term)) > 0
 
-    def squares(self, term: str) -> Squares:
+    def _squares(self, term: str) -> Squares:
         fit, occasions = self.fit_for(term), self.occasions
         every = self.fit.residual_squares + self.levels.residual_squares
         if not self.design.layout.is_within(term):
