@@ -100,7 +100,8 @@ def joins(
     means = np.column_stack([x, np.exp(y) if log else y])
     each = np.split(means, np.flatnonzero(np.diff(keys[0])) + 1)
     if paths := [path for path in each if len(path) > 1]:
-        alpha = float(np.clip(2 / np.sqrt(len(paths)), 0.04, 0.5))
+        strength = 2 if colour == marks.GREY else 1.1  # a thick line of that colour must stand out
+        alpha = float(np.clip(strength / np.sqrt(len(paths)), 0.04, 0.5))
         lines = LineCollection(paths, colors=colour, linewidths=0.7, alpha=alpha, zorder=1)
         ax.add_collection(lines).set_gid("joins")
 
