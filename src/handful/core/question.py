@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Self
 
 from handful.core.design import Design
@@ -33,7 +34,7 @@ class Question(Generic[Studied]):
     options: Options
     """As the user gave them; `effective_options` has the default null filled in."""
 
-    @property
+    @cached_property
     def effective_options(self) -> Options:
         options, method = self.options, self.method
         if options.null is None and self.verb.tests_by_default and "null" in method.accepts:
