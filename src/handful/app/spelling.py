@@ -90,8 +90,10 @@ def with_flags(text: str, options: Collection[str]) -> str:
             return f"`handful {name}`"
         if name not in options:
             return None
+        if value is None:
+            return flag(name)
         try:
-            return shell_line(flag_words(name, value is None or ast.literal_eval(value)))
+            return shell_line(flag_words(name, ast.literal_eval(value)))
         except (ValueError, SyntaxError):
             return f"{flag(name)} {value}"
 
