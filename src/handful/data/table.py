@@ -28,6 +28,7 @@ from handful.data.reading.options import (
     ReadOptions,
     checked,
     refuse_unused,
+    several,
 )
 from handful.data.reading.records import columns_of
 from handful.data.reading.totals import find_summaries, summary_error
@@ -213,12 +214,16 @@ def is_file(data: Data) -> bool:
 def as_table(data: Data, **options: Unpack[ReadOptions]) -> Table:
     """Whatever was given as `data=`, as a table."""
     if isinstance(data, str | os.PathLike) or callable(getattr(data, "read", None)):
-        return read_table(data, **options)
-    if isinstance(data, CellGrid):
-        return _from_grid(data, checked(options))
-    given = checked(options)
-    refuse_unused(given, FOR_ANY_DATA, "data that are already a table")
-    return _read_by(_in_memory(data), given)
+        table = read_table(data, **options)
+    elif isinstance(data, CellGrid):
+        table = _from_grid(data, checked(options))
+    else:
+        given = checked(options)
+        refuse_unused(given, FOR_ANY_DATA, "data that are already a table")
+        table = _read_by(_in_memory(data), given)
+    if (marks := options.get("missing_values")) is None:
+        return table
+    return replace(table, marks=[mark for mark in several(marks) if mark != ""])
 
 
 def read_table(source: files.Source, **options: Unpack[ReadOptions]) -> Table:

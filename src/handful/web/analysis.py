@@ -53,10 +53,7 @@ class Analysis:
         if self.uses_data and self.sheet.table is None:
             raise self.sheet.error or HandfulError("This question needs data.")
         request = self.form.request(self.sheet.table)
-        # A verb that has been told of the marks does not stop to ask whether -999 is one.
-        marks = self.sheet.options.get("missing_values") if self.uses_data else None
-        options = {**request.options, **({} if marks is None else {"missing_values": marks})}
-        return replace(request, options=options, follow_ups={name: {} for name in checks})
+        return replace(request, follow_ups={name: {} for name in checks})
 
     def response(self, *checks: str) -> Reply:
         return self._memory.get(self.key(*checks), lambda: run(self.request(*checks)))

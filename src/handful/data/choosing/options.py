@@ -165,12 +165,9 @@ def _chosen(data: Any, given: Mapping[str, Any], texts: Sequence[str], missing: 
     reading = reading_among(given)
     if given.get("independent", True) is not True:
         raise HandfulError(f"`independent` is True or False, not {given['independent']!r:.60}.")
-    if isinstance(marks := given.get("missing_values"), str | int | float):
-        marks = reading["missing_values"] = [marks]
     table = replace(
         as_table(data, **reading),
         independent="independent" in given,
-        marks=None if marks is None else [mark for mark in marks if mark != ""],
         source=None if is_file(data) or reading else data,
     )
     if "order" in given:

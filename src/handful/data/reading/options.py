@@ -85,9 +85,9 @@ def checked(options: ReadOptions) -> ReadOptions:
         if name in _SWITCHES and value not in (True, False):
             raise HandfulError(f"`{name}` must be True or False, not {value!r}.")
         if name in ("missing_values", "not_missing"):
-            given[name] = tuple(filter(None, map(as_text, _several(value))))
+            given[name] = tuple(filter(None, map(as_text, several(value))))
         elif name in ("header", "skip_rows", "keep_rows"):
-            given[name] = tuple(sorted({_whole(item, name) for item in _several(value)}))
+            given[name] = tuple(sorted({_whole(item, name) for item in several(value)}))
         elif name == "first_year":
             given[name] = _whole(value, name)
     return given  # type: ignore[no-any-return]
@@ -98,7 +98,7 @@ def refuse_unused(options: ReadOptions, usable: Iterable[str], source: str) -> N
         raise HandfulError(f"`{name}` does not apply to {source}.")
 
 
-def _several(value: Any) -> Iterable[Any]:
+def several(value: Any) -> Iterable[Any]:
     return value if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 

@@ -74,8 +74,7 @@ def _delegate(words: Sequence[Any], options: dict[str, Any]) -> Delegation:
     table = as_table(options["data"], **(reading := reading_among(options)))
     shape, reason = shape_of(words[0] if words else None, table)
     verb = registry.verb(registry.verb_for(shape))
-    # A verb that has been told of the marks does not stop to ask whether -999 is one.
-    others = {n: v for n, v in options.items() if n not in reading or n == "missing_values"}
+    others = {name: value for name, value in options.items() if name not in reading}
     return Delegation(verb, others | {"data": table}, f'Chose "{verb.name}", since {reason}.')
 
 
